@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - ipycanvas>=0.13
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2

@@ -16,8 +16,16 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 PROJECT = PYPROJECT["project"]
 LOCK = (ROOT / "uv.lock").read_text(encoding="utf-8")
 # A module may import its own folder and lower layers. Whatever is not named here is an edge.
-LAYERS = {"basics": 0, "solvers": 1, "factored": 2, "sparse": 2}
-EDGE = 3
+LAYERS = {
+    "_kernels": 0,
+    "basics": 1,
+    "solvers": 2,
+    "factored": 3,
+    "sparse": 3,
+    "upscaling": 4,
+    "denoising": 4,
+}
+EDGE = 5
 
 
 def test_the_conda_environment_has_the_same_dependencies():

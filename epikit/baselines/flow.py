@@ -8,7 +8,7 @@ from ..basics.color import from_planes, to_planes
 from ..basics.image import Array, as_image
 from ..basics.resample import Grid
 from ..factored.epitome import Epitome
-from ..factored.upscale import _checked
+from ..upscaling.upscale import _checked
 from .simple import project_back
 
 REFINEMENTS = 6

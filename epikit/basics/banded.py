@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .._kernels.jit import kernel
+from .._kernels.lanes import LANES, load, total
 from .image import Array
-from .lanes import LANES, load, total
-from .parallel import kernel
 
 
 class Banded(NamedTuple):

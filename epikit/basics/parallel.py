@@ -19,13 +19,6 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A kernel returns no array: numba would turn an interrupt that came meanwhile into a SystemError.
-kernel = numba.njit(
-    cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, error_model="numpy"
-)
-# For small helpers of kernels: compiled into their caller, so that a call costs nothing.
-inlined = numba.njit(inline="always", error_model="numpy")
-
 
 def spans(count: int, size: int) -> list[slice]:
     """range(count) cut into slices of at most `size`."""

@@ -14,12 +14,12 @@ from .. import samples
 from ..basics.atomic import PathLike
 from ..basics.image import Array, as_image, quantize
 from ..basics.metrics import psnr
-from ..sparse.denoise import denoise
+from ..denoising.denoise import denoise
+from ..denoising.noise import estimate_sigma
+from ..denoising.video import denoise_video
 from ..sparse.epitome import Round, SparseEpitome
 from ..sparse.learn import learn_epitome
-from ..sparse.noise import estimate_sigma
 from ..sparse.phi import Epitomes, Flat, Phi
-from ..sparse.video import denoise_video
 from .data import clips, stills
 
 Method = Callable[[Array, float], Array]

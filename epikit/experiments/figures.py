@@ -16,9 +16,9 @@ from ..basics.metrics import decibels, psnr
 from ..basics.patches import extract
 from ..basics.resample import bicubic
 from ..factored.epitome import Epitome
-from ..factored.upscale import upscale
 from ..files.images import read_image
 from ..files.videos import read_video
+from ..upscaling.upscale import upscale
 from .data import clips, grey, stills
 from .shot import Rows, Saved, Shot, Upscaler, by_shot, middle
 from .upscaling import CROP

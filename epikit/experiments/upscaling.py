@@ -19,8 +19,8 @@ from ..basics.atomic import PathLike
 from ..basics.image import Array, quantize
 from ..basics.metrics import psnr
 from ..basics.resample import bicubic
-from ..factored.upscale import upscale
 from ..files.videos import read_video
+from ..upscaling.upscale import upscale
 from .data import clips, grey, stills
 from .shot import Rows, Shot, by_shot, middle
 

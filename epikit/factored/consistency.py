@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._kernels.jit import kernel
 from ..basics.banded import Banded, apply, multiply
 from ..basics.image import Array
-from ..basics.parallel import even_spans, kernel
+from ..basics.parallel import even_spans
 from ..basics.resample import Grid, reduction_matrix
 
 SLACK = 0.012  # s over the diagonal of D D': the low image is rounded, so it is not to be met exactly

@@ -21,7 +21,6 @@ from .growth import CELL
 from .paper.model import Pairs, Settings
 from .rebuild import Rebuild
 from .stopping import REASONS, Growth
-from .transfer import Transfer
 from .twins import Twins
 
 MAX_STEPS = 254
@@ -128,10 +127,6 @@ class Epitome:
         return Pairs(to_planes(self.low), self.grid, self.paper).cut(
             to_planes(self.image), self.growth.corners
         )
-
-    @cached_property
-    def transfer(self) -> Transfer:
-        return Transfer(to_planes(self.reconstruct()), to_planes(self.low), self.grid.scale)
 
     def save(self, path: PathLike) -> None:
         """Write one compressed file, which `epikit.load` reads. docs/format.md describes it."""

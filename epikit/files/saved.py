@@ -3,8 +3,8 @@
 from ..basics.archive import Archive
 from ..basics.atomic import PathLike
 from ..factored.epitome import Epitome
-from ..factored.video import FactoredVideo
 from ..sparse.epitome import SparseEpitome
+from ..upscaling.video import FactoredVideo
 
 
 def load(path: PathLike) -> Epitome | FactoredVideo | SparseEpitome:

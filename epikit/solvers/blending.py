@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._kernels.jit import inlined, kernel
+from .._kernels.lanes import LANES, load, splat, sqrt, store, transposed
 from ..basics.image import Array
-from ..basics.lanes import LANES, load, splat, sqrt, store, transposed
-from ..basics.parallel import even_spans, in_threads, inlined, kernel
+from ..basics.parallel import even_spans, in_threads
 from .matching import MATCHES, PATCH, Atoms, Queries, address, bell, improve
 
 BAND = 40  # rows of queries that a thread takes at a time

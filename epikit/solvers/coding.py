@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
+from .._kernels.jit import inlined, kernel
+from .._kernels.lanes import WIDE, store, where_less
 from ..basics.image import Array, as_rows
-from ..basics.lanes import WIDE, store, where_less
-from ..basics.parallel import in_threads, inlined, kernel, spans
+from ..basics.parallel import in_threads, spans
 
 MAX_ATOMS = 16_384  # their Gram matrix takes 1 GB
 BLOCK = 4 * WIDE  # atoms that a sweep holds in registers at once

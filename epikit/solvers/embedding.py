@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from .._kernels.jit import inlined, kernel
 from ..basics.image import Array, as_count, as_rows
-from ..basics.parallel import in_threads, inlined, kernel, spans
+from ..basics.parallel import in_threads, spans
 from .neighbors import PIECE, Index
 
 RIDGE = 0.3

@@ -6,9 +6,9 @@ A patch is a square whose `side` is a multiple of 4. It is named by the flat ind
 import numpy as np
 from scipy import ndimage
 
+from .._kernels.jit import inlined, kernel
+from .._kernels.lanes import LANES, WIDE, load, load_wide, splat, splat_wide, store, where_less
 from ..basics.image import Array
-from ..basics.lanes import LANES, WIDE, load, load_wide, splat, splat_wide, store, where_less
-from ..basics.parallel import inlined, kernel
 
 GROUP = 48  # patches
 WINDOW = 32  # positions searched along each axis

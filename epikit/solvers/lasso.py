@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from .._kernels.jit import inlined, kernel
+from .._kernels.lanes import WIDE, store, where_less
+from .._kernels.lanes import load_wide as load
+from .._kernels.lanes import splat_wide as splat
 from ..basics.image import Array, as_rows
-from ..basics.lanes import WIDE, store, where_less
-from ..basics.lanes import load_wide as load
-from ..basics.lanes import splat_wide as splat
-from ..basics.parallel import inlined, kernel
 from .coding import BLOCK, Codes, Dictionary, best_atom, code_in_threads, keep_best
 
 ROUNDING = 1e-6  # what float32 leaves of a correlation that should be zero

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._kernels.jit import inlined, kernel
+from .._kernels.lanes import LANES, load, shifted, splat, store, totals, where_less
 from ..basics.image import Array
-from ..basics.lanes import LANES, load, shifted, splat, store, totals, where_less
-from ..basics.parallel import inlined, kernel
 
 PATCH = LANES  # side of the full-resolution patch that a match stands for
 MATCHES = 2 * LANES

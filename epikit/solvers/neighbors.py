@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from .._kernels.jit import inlined, kernel
+from .._kernels.lanes import WIDE, bits_less, load_wide, splat_wide, store, where_less
 from ..basics.image import Array
-from ..basics.lanes import WIDE, bits_less, load_wide, splat_wide, store, where_less
-from ..basics.parallel import in_threads, inlined, kernel, spans
+from ..basics.parallel import in_threads, spans
 
 BLOCK = 2 * WIDE  # atoms that are sifted at once
 LEAF = 4 * BLOCK

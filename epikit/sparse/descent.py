@@ -10,9 +10,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._kernels.jit import kernel
+from .._kernels.lanes import LANES, load, splat, store, total
 from ..basics.image import Array
-from ..basics.lanes import LANES, load, splat, store, total
-from ..basics.parallel import kernel, progress
+from ..basics.parallel import progress
 from ..solvers.coding import Codes
 from .epitome import Round, SparseEpitome
 from .phi import Phi

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .._kernels.jit import kernel
 from ..basics.image import Array
-from ..basics.parallel import in_threads, kernel, spans
+from ..basics.parallel import in_threads, spans
 from ..basics.patches import starts
 from ..solvers.coding import Codes
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from ..basics.color import split_alpha
 from ..basics.image import Array, as_count, as_image, as_level, check_size
-from .epitome import SparseEpitome
-from .estimate import learn_for_noise, sparse_estimate
+from ..sparse.epitome import SparseEpitome
+from ..sparse.estimate import learn_for_noise, sparse_estimate
 from .noise import channels_of, measure, unclip
 from .refine import SIDE, refine
 

@@ -6,8 +6,8 @@ import pytest
 
 from epikit import denoise, denoise_video, psnr, samples
 from epikit.basics.color import luma
+from epikit.denoising.denoise import Noisy
 from epikit.experiments.denoising import add_noise
-from epikit.sparse.denoise import Noisy
 
 SIGMA = 25 / 255
 

@@ -9,10 +9,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from ..basics.color import to_planes
 from ..basics.image import Array
 from ..basics.parallel import even_spans, in_threads
 from ..basics.patches import starts
 from ..basics.resample import Grid, blur, cubic, hann
+from ..factored.epitome import Epitome
 from ..solvers.blending import Blend, blend, paint
 from ..solvers.matching import PATCH, Atoms, Axis, Queries, bell, first_matches
 from .trust import same_filter, same_scene, sharpness
@@ -63,6 +65,14 @@ class Transfer:
 
         in_threads(work, even_spans(base.shape[1], 144))
         return base
+
+
+def transfer_of(epitome: Epitome) -> Transfer:
+    """Made once for each epitome, and kept with it."""
+    if "transfer" not in vars(epitome):
+        planes = to_planes(epitome.reconstruct())
+        vars(epitome)["transfer"] = Transfer(planes, to_planes(epitome.low), epitome.grid.scale)
+    return vars(epitome)["transfer"]
 
 
 def _features(low: Array) -> Array:

@@ -16,7 +16,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from .parallel import inlined
+from .jit import inlined
 
 intrinsic: Any = extending.intrinsic  # callers omit the first argument, which its type does not say
 

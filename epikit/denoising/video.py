@@ -11,8 +11,8 @@ from ..basics.frames import as_frames
 from ..basics.image import Array, as_level
 from ..basics.parallel import progress, spread
 from ..basics.shots import is_cut
+from ..sparse.epitome import SparseEpitome
 from .denoise import Noisy
-from .epitome import SparseEpitome
 from .refine import SIDE
 
 RUN = 5  # frames that are denoised together

@@ -18,10 +18,10 @@ from ..basics.card import card
 from ..basics.frames import as_frames
 from ..basics.image import Array, as_count
 from ..basics.parallel import progress
+from ..factored import packing
+from ..factored.epitome import Epitome
+from ..factored.factorize import factorize
 from ..solvers.matching import PATCH
-from . import packing
-from .epitome import Epitome
-from .factorize import factorize
 from .shots import divide
 from .upscale import upscale_stream
 

@@ -11,9 +11,10 @@ from ..basics.frames import as_frames
 from ..basics.image import Array, as_image, check_size
 from ..basics.parallel import progress, spread
 from ..basics.resample import grid_above
+from ..factored.epitome import Epitome
+from ..factored.paper.model import Pairs
 from ..solvers.matching import PATCH
-from .epitome import Epitome
-from .paper.model import Pairs
+from .transfer import transfer_of
 
 
 def upscale(low: ArrayLike, epitome: Epitome, *, guard: bool = True) -> Array:
@@ -34,7 +35,7 @@ def upscale_video(frames: Iterable[ArrayLike], epitome: Epitome, *, guard: bool 
 
 
 def upscale_stream(lows: Iterable[Array], epitome: Epitome, *, guard: bool) -> Iterator[Array]:
-    _ = epitome.pairs if epitome.paper else epitome.transfer  # once here, and not on every worker
+    _ = epitome.pairs if epitome.paper else transfer_of(epitome)  # once here, and not on every worker
     yield from spread(functools.partial(_upscale, epitome=epitome, guard=guard), lows)
 
 
@@ -58,4 +59,4 @@ def _upscale(low: Array, epitome: Epitome, guard: bool) -> Array:
         return epitome.reconstruct()
     if epitome.paper:
         return from_planes(Pairs(to_planes(low), grid, epitome.paper).upscale(*epitome.pairs), low)
-    return from_planes(epitome.transfer.upscale(to_planes(low), grid, guard=guard)[0], low)
+    return from_planes(transfer_of(epitome).upscale(to_planes(low), grid, guard=guard)[0], low)

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from epikit.basics.lanes import (
+from epikit._kernels.lanes import (
     bits_less,
     load,
     shifted,

@@ -13,9 +13,9 @@ from ..basics.metrics import decibels
 from ..basics.parallel import spread, workers
 from ..basics.resample import Grid, cubic
 from ..basics.shots import is_cut
-from .epitome import Epitome
-from .factorize import low_copy
-from .transfer import Transfer
+from ..factored.epitome import Epitome
+from ..factored.factorize import low_copy
+from .transfer import Transfer, transfer_of
 
 PATIENCE = 8  # frames that an epitome is kept despite drift, so that a noisy clip is not stored whole
 HARM = 0.1  # dB below bicubic that no frame may fall
@@ -39,7 +39,7 @@ def divide(
     age, best = 0, -np.inf
     while waiting := waiting + list(itertools.islice(frames, workers() - len(waiting))):
         # Workers try frames ahead. Trials past a new epitome are dropped, so their number changes nothing.
-        attempt = functools.partial(_trial, transfer=epitome.transfer, grid=epitome.grid)
+        attempt = functools.partial(_trial, transfer=transfer_of(epitome), grid=epitome.grid)
         for trial in list(spread(attempt, waiting)):
             frame, age, best = waiting.pop(0), age + 1, max(best, trial.gain)
             drifted = trial.gain < best - drift or not trial.known

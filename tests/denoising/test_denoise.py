@@ -4,8 +4,8 @@ import pytest
 
 from epikit import denoise, learn_epitome, psnr, samples
 from epikit.basics.image import as_image, quantize
+from epikit.denoising import refine
 from epikit.experiments.denoising import add_noise
-from epikit.sparse import refine
 
 SIGMA = 25 / 255
 GREY = as_image(samples.image("camera")[90:190, 180:311])
@@ -110,7 +110,7 @@ def test_sigma_zero_gives_a_copy():
 
 
 def test_a_given_epitome_is_used_and_nothing_is_learned(epitome, result, monkeypatch):
-    monkeypatch.setattr("epikit.sparse.denoise.learn_for_noise", None)
+    monkeypatch.setattr("epikit.denoising.denoise.learn_for_noise", None)
     reused = denoise(NOISY, SIGMA, epitome=epitome)
     assert not np.array_equal(reused, result)
     assert psnr(GREY, reused) > psnr(GREY, result) - 0.2

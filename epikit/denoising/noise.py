@@ -6,7 +6,7 @@ from scipy import fft, ndimage, special
 
 from ..basics.color import split_alpha
 from ..basics.image import Array, as_image
-from .sliding import centered, sample
+from ..sparse.sliding import centered, sample
 
 BLOCK = 8
 N_BLOCKS = 30_000

@@ -3,8 +3,8 @@ import pytest
 
 from epikit import samples
 from epikit.basics.image import quantize
+from epikit.denoising.noise import estimate_sigma, unclip
 from epikit.experiments.denoising import add_noise
-from epikit.sparse.noise import estimate_sigma, unclip
 
 
 @pytest.mark.parametrize("name", ["camera", "astronaut", "brick"])

@@ -1,0 +1,1 @@
+"""Measuring noise, and removing it from pictures and clips."""

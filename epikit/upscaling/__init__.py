@@ -1,0 +1,1 @@
+"""Super-resolution of pictures and clips, from key frames or from the picture itself."""
