@@ -11,9 +11,8 @@ from ..basics.frames import as_frames
 from ..basics.image import Array, as_level
 from ..basics.parallel import progress, spread
 from ..basics.shots import is_cut
-from ..sparse.epitome import SparseEpitome
 from .denoise import Noisy
-from .refine import SIDE
+from .white import MIN_SIZE, Options
 
 RUN = 5  # frames that are denoised together
 LEAST = 3  # a shot's last frames join the run before them if they are fewer than this
@@ -21,7 +20,7 @@ LEAST = 3  # a shot's last frames join the run before them if they are fewer tha
 
 class Job(NamedTuple):
     noisy: Noisy
-    epitome: SparseEpitome | None
+    random_state: int | None
     order: Array  # which of the noisy frames stands at each place in the run
 
 
@@ -36,21 +35,16 @@ def denoise_video(
     sigma: the noise's standard deviation in each channel, such as 25 / 255. By default each run measures it.
     """
     sigma = None if sigma is None else as_level(sigma, "sigma")
-    jobs = _jobs(as_frames(frames, min_size=SIDE), sigma, random_state)
+    jobs = _jobs(as_frames(frames, min_size=MIN_SIZE), sigma, random_state)
     return iter(progress((frame for run in spread(_clean, jobs) for frame in run), "denoising frames"))
 
 
 def _jobs(frames: Iterable[Array], sigma: float | None, random_state: int | None) -> Iterator[Job]:
-    epitome = None
-    for run, ends_shot in _runs(frames):
+    for run, _ in _runs(frames):
         # A repeated frame would pass its noise off as detail that recurs.
         fresh = [True, *(not np.array_equal(*pair) for pair in itertools.pairwise(run))]
         noisy = Noisy.of(np.stack(list(itertools.compress(run, fresh))), sigma)
-        if noisy.sigma and epitome is None:
-            epitome = noisy.learn(random_state=random_state)
-        yield Job(noisy, epitome, np.cumsum(fresh) - 1)
-        if ends_shot:
-            epitome = None
+        yield Job(noisy, random_state, np.cumsum(fresh) - 1)
 
 
 def _runs(frames: Iterable[Array]) -> Iterator[tuple[list[Array], bool]]:
@@ -68,4 +62,4 @@ def _runs(frames: Iterable[Array]) -> Iterator[tuple[list[Array], bool]]:
 
 
 def _clean(job: Job) -> Array:
-    return job.noisy.clean(job.epitome)[job.order]
+    return job.noisy.clean(Options(), random_state=job.random_state)[job.order]

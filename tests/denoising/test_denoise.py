@@ -110,7 +110,7 @@ def test_sigma_zero_gives_a_copy():
 
 
 def test_a_given_epitome_is_used_and_nothing_is_learned(epitome, result, monkeypatch):
-    monkeypatch.setattr("epikit.denoising.denoise.learn_for_noise", None)
+    monkeypatch.setattr("epikit.denoising.white.learn_for_noise", None)
     reused = denoise(NOISY, SIGMA, epitome=epitome)
     assert not np.array_equal(reused, result)
     assert psnr(GREY, reused) > psnr(GREY, result) - 0.2

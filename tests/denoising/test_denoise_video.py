@@ -6,7 +6,6 @@ import pytest
 
 from epikit import denoise, denoise_video, psnr, samples
 from epikit.basics.color import luma
-from epikit.denoising.denoise import Noisy
 from epikit.experiments.denoising import add_noise
 
 SIGMA = 25 / 255
@@ -30,13 +29,10 @@ def test_neighbouring_frames_help(sigma):
     assert psnr(np.vstack(clean), together) > psnr(np.vstack(clean), alone) + 1.5
 
 
-def test_each_shot_has_one_epitome_and_ignores_the_others(monkeypatch):
+def test_each_shot_ignores_the_others():
     noisy = with_noise(pan("camera", 9) + pan("gravel", 2))
     apart = [*denoise_video(noisy[:9], SIGMA), *denoise_video(noisy[9:], SIGMA)]
-    learned, learn = [], Noisy.learn
-    monkeypatch.setattr(Noisy, "learn", lambda run, **options: learned.append(run) or learn(run, **options))
     np.testing.assert_array_equal(list(denoise_video(noisy, SIGMA)), apart)
-    assert len(learned) == 2
 
 
 @pytest.mark.parametrize("copies", [1, 4])
