@@ -1,8 +1,11 @@
 """The container behind every `.save`: a zip of .npy arrays and a small JSON header. No pickle."""
 
+import io
 import json
 import math
+import mmap
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -13,12 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from .atomic import PathLike, replacing
+from .atomic import PathLike, as_path, replacing
 from .image import MAX_PIXELS, Array
 
 VERSION = 1
 HEADER = "epikit.json"
 MAX_HEADER_BYTES = 1 << 24
+MAX_HELD_BYTES = 1 << 25  # a larger file is not kept in memory
 # What zipfile, the .npy parser and a header with wrong entries raise.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError, LookupError, TypeError)
 
@@ -32,19 +36,42 @@ def write_archive(
             with archive.open(f"{name}.npy", "w") as member:
                 np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
         with archive.open(HEADER, "w") as member:
-            member.write(json.dumps({"version": VERSION, "kind": kind, **header}).encode())
+            member.write(json.dumps({"version": VERSION, "kind": kind, **header}, default=_plain).encode())
+
+
+def _plain(number: Any) -> Any:
+    """JSON knows neither NumPy's numbers nor fractions."""
+    return number.tolist() if isinstance(number, np.generic | np.ndarray) else float(number)
+
+
+class _Mapped(mmap.mmap):
+    def seekable(self) -> Any:  # zipfile asks, and Python's own class answers only from 3.13
+        return True
+
+
+def _snapshot(path: Path) -> Any:
+    """A private copy. An open file would share its position with forks, and Windows could not replace it."""
+    if path.stat().st_size <= MAX_HELD_BYTES:
+        return path.read_bytes()
+    with path.open("rb") as file, tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        return _Mapped(copy.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 class Archive:
     """A saved file, opened. `header` is read at once, and `archive[name]` on demand."""
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser()
+        self.path = as_path(path)
         with self.path.open("rb") as file:
             if not b"PK\x03\x04".startswith(file.read(4)):
                 raise ValueError(f"{self.path} is not an epikit file")
+        self._content = _snapshot(self.path)
         with self.reading():
-            self._zip = zipfile.ZipFile(self.path)
+            self._zip = zipfile.ZipFile(
+                io.BytesIO(self._content) if isinstance(self._content, bytes) else self._content
+            )
         if HEADER not in self._zip.namelist():
             raise ValueError(f"{self.path} is not an epikit file: it has no {HEADER}")
         with self.reading(), self._zip.open(HEADER) as member:
@@ -69,10 +96,8 @@ class Archive:
 
     def copy_to(self, path: PathLike) -> None:
         """Write the bytes that were opened, even if their file has since been replaced."""
-        assert self._zip.fp
-        self._zip.fp.seek(0)
-        with replacing(path) as scratch, scratch.open("wb") as copy:
-            shutil.copyfileobj(self._zip.fp, copy)
+        with replacing(path) as scratch:
+            scratch.write_bytes(self._content)
 
     @contextmanager
     def reading(self) -> Iterator[None]:

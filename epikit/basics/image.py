@@ -1,5 +1,6 @@
 """The one place where users' arrays and numbers are checked and brought to float32 in 0..1."""
 
+import math
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -13,12 +14,17 @@ MAX_PIXELS = 64_000_000
 MAX_MAGNITUDE = 8.0
 
 
-def check_size(height: int, width: int, name: str = "image", min_size: int = 1) -> None:
+def check_size(height: int, width: int, name: str = "image", min_size: int = 1, channels: int = 1) -> None:
     """Refuse a picture that is too small to work on, or too large to hold."""
     if min(height, width) < min_size:
         raise ValueError(f"{name} is {height}x{width} pixels; the minimum is {min_size}x{min_size}")
     if int(height) * int(width) > MAX_PIXELS:
         raise ValueError(f"{name} is {height}x{width} pixels; the limit is {MAX_PIXELS // 10**6} megapixels")
+    if int(height) * int(width) * int(channels) > 4 * MAX_PIXELS:
+        raise ValueError(
+            f"{name} is {height}x{width} pixels in {channels} channels; "
+            f"the limit is {4 * MAX_PIXELS // 10**6} million values"
+        )
 
 
 def check_finite(values: Array, name: str) -> None:
@@ -26,16 +32,17 @@ def check_finite(values: Array, name: str) -> None:
         raise ValueError(f"{name} has {count} NaN or infinite values")
 
 
-def as_image(image: ArrayLike, name: str = "image", *, min_size: int = 1) -> Array:
+def as_image(
+    image: ArrayLike, name: str = "image", *, min_size: int = 1, any_channels: bool = False
+) -> Array:
     """A checked picture as C-ordered float32, in the shape given: HxW, or HxWxC with C from 1 to 4.
 
-    The result may be the caller's own array, so never write to it.
+    With `any_channels`, C may be larger. The result may be the caller's own array, so never write to it.
     """
     pixels = np.asarray(image)
     if pixels.dtype.kind == "i":
         raise ValueError(
-            f"{name} is {pixels.dtype}, which does not say what white is; "
-            f"pass {name}.astype(np.uint8) or {name} / 255 if its values run from 0 to 255"
+            f"{name} is {pixels.dtype}, which does not say what white is; {_advice(pixels, name)}"
         )
     if pixels.dtype.kind not in "buf":
         raise ValueError(f"{name} must be an array of pixels, not {type(image).__name__} of {pixels.dtype}")
@@ -44,9 +51,12 @@ def as_image(image: ArrayLike, name: str = "image", *, min_size: int = 1) -> Arr
             f"{name} has shape {pixels.shape}, with channels on axis 0; "
             f"they belong on the last axis: np.moveaxis({name}, 0, -1)"
         )
-    if not (pixels.ndim == 2 or (pixels.ndim == 3 and 1 <= pixels.shape[2] <= 4)):
-        raise ValueError(f"{name} has shape {pixels.shape}; expected HxW, or HxWxC with 1 to 4 channels")
-    check_size(pixels.shape[0], pixels.shape[1], name, min_size)
+    if not (
+        pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] and (any_channels or pixels.shape[2] <= 4))
+    ):
+        channels = "" if any_channels else " with 1 to 4 channels"
+        raise ValueError(f"{name} has shape {pixels.shape}; expected HxW, or HxWxC{channels}")
+    check_size(pixels.shape[0], pixels.shape[1], name, min_size, math.prod(pixels.shape[2:]))
     if pixels.dtype.kind == "u":
         return np.divide(pixels, np.iinfo(pixels.dtype).max, dtype=np.float32, order="C")
     least, most = float(pixels.min()), float(pixels.max())
@@ -57,6 +67,15 @@ def as_image(image: ArrayLike, name: str = "image", *, min_size: int = 1) -> Arr
             f"divide by the value of white, as in {name} / {255 if most < 1000 else 65535}"
         )
     return np.require(pixels, np.float32, ["C", "A", "W", "E"])
+
+
+def _advice(integers: Array, name: str) -> str:
+    """A conversion that loses none of these values."""
+    least, most = int(integers.min(initial=0)), int(integers.max(initial=0))
+    if least < 0 or most > 65535:
+        return f"its values lie in {least} to {most}, so pass ({name} + {-least}.0) / {most - least}"
+    bits = 8 if most <= 255 else 16
+    return f"its values lie in 0 to {most}, so pass {name}.astype(np.uint{bits}) or {name} / {2**bits - 1}"
 
 
 def as_rows(rows: ArrayLike, name: str, *, dtype: DTypeLike = np.float32, width: int | None = None) -> Array:

@@ -8,13 +8,14 @@ NUMBA_NUM_THREADS sets the count.
 import functools
 import itertools
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numba
-from threadpoolctl import ThreadpoolController
+
+from .blas import one_blas_thread
+from .progress import progress as progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,13 +32,6 @@ def even_spans(count: int, size: int) -> list[slice]:
     return [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
 
 
-def progress(items: Iterable[Item], label: str | None, total: int | None = None) -> Iterable[Item]:
-    """A progress bar that appears once the work has taken 3 s. TQDM_DISABLE=1 turns it off."""
-    from tqdm import tqdm
-
-    return tqdm(items, desc=label, total=total, delay=3, leave=False) if label else items
-
-
 def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> list[Result]:
@@ -47,14 +41,14 @@ def in_threads(
     and nested calls neither deadlock nor multiply threads.
     """
     helpers = numba.get_num_threads() - 1
-    with _one_blas_thread:
+    with one_blas_thread:
         if not helpers or len(items) < 2:
             return list(progress(map(work, items), label, len(items)))
         pool = _pool(helpers, os.getpid())
         offers = [Future(), *(pool.submit(work, item) for item in items[1:])]
         try:
-            turns = progress(zip(offers, items), label, len(items))
-            own = {offer: work(item) for offer, item in turns if offer.cancel()}
+            turns = zip(offers, items)
+            own = {offer: work(item) for offer, item in progress(turns, label, len(items)) if offer.cancel()}
             return [own[offer] if offer in own else offer.result() for offer in offers]
         finally:
             for offer in offers:
@@ -82,43 +76,3 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     while batch := list(itertools.islice(stream, workers())):
         # Bound in a partial, an item reaches its worker as it is: Dask rebuilds tuples and lists.
         yield from joblib.Parallel()(joblib.delayed(functools.partial(work, item))() for item in batch)
-
-
-class _OneBlasThread:
-    """Holds BLAS to one thread from when the first of overlapping callers comes until the last one leaves.
-
-    The count belongs to the process. Put back early, it changes the others' rounding and can stall them.
-    """
-
-    def __init__(self) -> None:
-        self.lock, self.callers = threading.Lock(), 0
-
-    def __enter__(self) -> None:
-        with self.lock:
-            self.callers += 1
-            if self.callers == 1:
-                self.before = self._swap(itertools.repeat(1))
-
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.callers -= 1
-            if self.callers == 0:
-                self._swap(self.before)
-
-    def _swap(self, counts: Iterable[int]) -> list[int]:
-        libraries = _blas().lib_controllers
-        before = [library.num_threads for library in libraries]
-        for library, count in zip(libraries, counts):
-            library.set_num_threads(count)
-        with _blas().limit():  # threadpoolctl ignores other threads until this one leaves a limit
-            return before
-
-
-_one_blas_thread = _OneBlasThread()
-
-
-@functools.cache
-def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  numba calls SciPy's BLAS, which must be loaded to be found
-
-    return ThreadpoolController().select(user_api="blas")

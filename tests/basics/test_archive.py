@@ -1,5 +1,7 @@
 import io
 import json
+import multiprocessing
+import os
 import zipfile
 
 import numpy as np
@@ -90,3 +92,39 @@ def test_pickle_is_neither_written_nor_read(path):
     np.save(npy := io.BytesIO(), objects)
     with pytest.raises(ValueError, match="pickle"):
         read(forge(path, npy.getvalue()))
+
+
+def test_numpy_numbers_can_be_saved(tmp_path):
+    header = {"penalty": np.float32(0.5), "sizes": [np.int64(3)], "flag": np.True_}
+    write_archive(tmp_path / "a", "test", header, [])
+    assert Archive(tmp_path / "a").header.items() >= {"penalty": 0.5, "sizes": [3], "flag": True}.items()
+
+
+@pytest.fixture(params=[0, 1 << 25], ids=["large", "small"])
+def loaded(request, tmp_path, monkeypatch):
+    monkeypatch.setattr("epikit.basics.archive.MAX_HELD_BYTES", request.param)
+    noise = np.random.default_rng(0).random((20, 3000))
+    write_archive(tmp_path / "a", "test", {}, ((str(index), row) for index, row in enumerate(noise)))
+    return Archive(tmp_path / "a"), noise
+
+
+def test_an_archive_does_not_depend_on_its_file(loaded):
+    archive, noise = loaded
+    archive.path.write_bytes(b"overwritten")
+    archive.copy_to(archive.path)
+    np.testing.assert_array_equal([archive["7"], Archive(archive.path)["7"]], noise[[7, 7]])
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system does not fork")
+def test_forks_read_one_archive_at_once(loaded):
+    archive, noise = loaded
+
+    def read():
+        for index in list(range(20)) * 10:
+            assert np.array_equal(archive[str(index)], noise[index])
+
+    forks = [multiprocessing.get_context("fork").Process(target=read) for _ in range(2)]
+    for fork in forks:
+        fork.start()
+    read()
+    assert [fork.join() or fork.exitcode for fork in forks] == [0, 0]

@@ -25,3 +25,13 @@ def test_frames_are_converted_as_they_pass():
 def test_a_bad_frame_is_named(frames, cause):
     with pytest.raises(ValueError, match=cause):
         list(as_frames(frames, min_size=4))
+
+
+def test_a_reader_may_refill_one_buffer():
+    buffer = np.empty((4, 5), np.float32)
+    frames = list(as_frames(buffer[::1] for buffer[:] in (0.25, 0.5)))
+    assert [frame.mean() for frame in frames] == [0.25, 0.5]
+
+
+def test_measured_channels_may_be_many():
+    assert next(as_frames([np.zeros((8, 8, 7))], any_channels=True)).shape == (8, 8, 7)

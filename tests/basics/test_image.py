@@ -96,3 +96,13 @@ def test_every_level_survives_float32(dtype):
     np.testing.assert_array_equal(quantize(as_image(levels), dtype), levels, strict=True)
     assert depth_of(as_image(levels)) == dtype
     assert depth_of(as_image(levels) * np.float32(0.999)) == np.float32
+
+
+@pytest.mark.parametrize("ends", [(0, 255), (0, 4095), (-1024, 3071), (-32768, 32767)])
+def test_the_advice_for_signed_integers_keeps_every_level(ends):
+    scan = np.linspace(*ends, 64).astype(np.int16).reshape(8, 8)
+    with pytest.raises(ValueError, match="what white is") as refusal:
+        as_image(scan, "scan")
+    for advice in str(refusal.value).partition("so pass ")[2].split(" or "):
+        pixels = as_image(eval(advice))
+        assert (np.diff(pixels.ravel()) > 0).all() and 0 <= pixels.min() < pixels.max() <= 1
