@@ -7,12 +7,16 @@ digits cannot hide that. Instead a decimal may move by SLACK in its last place; 
 import os
 import re
 import tempfile
+from pathlib import Path
 
+import nbformat
 import nbval.plugin
 import pytest
 
 SLACK = 3
 DECIMAL = re.compile(r" *([-+]?\d+\.\d+)")
+SCRATCH = re.compile(r"\S*/epikit-nbval-\w+")  # refresh.py also writes ... for the folder that it runs in
+CHECKS = Path(__file__).parent / "tests" / "notebooks" / "checks.py"
 
 os.environ["TQDM_DISABLE"] = "1"  # whether a bar appears depends on the machine's speed
 
@@ -30,7 +34,7 @@ class KernelInScratchFolder(nbval.plugin.RunningKernel):
     """nbval would run in notebooks/, and leave its results among the reader's."""
 
     def __init__(self, name, cwd, **options):
-        self.folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self.folder = tempfile.TemporaryDirectory(prefix="epikit-nbval-", ignore_cleanup_errors=True)
         super().__init__(name, cwd=self.folder.name, **options)
 
     def stop(self):
@@ -41,9 +45,27 @@ class KernelInScratchFolder(nbval.plugin.RunningKernel):
 nbval.plugin.RunningKernel = KernelInScratchFolder
 
 
+class CheckedNotebook(nbval.plugin.IPyNbFile):
+    """The run that nbval makes anyway also checks the text's claims and the exercises' solutions."""
+
+    def collect(self):
+        yield from super().collect()
+        code = f"import runpy; runpy.run_path({str(CHECKS)!r})['check_text']({str(self.path)!r}, globals())"
+        yield nbval.plugin.IPyNbCell.from_parent(
+            self,
+            name="Claims and solutions",
+            cell_num=len(self.nb.cells),
+            cell=nbformat.v4.new_code_cell(code),
+            options={"check": False, "check_exception": False, "skip": False},
+        )
+
+
+nbval.plugin.IPyNbFile = CheckedNotebook
+
+
 def pytest_itemcollected(item):
     if isinstance(item, nbval.plugin.IPyNbCell):
-        item.sanitize = lambda value: Output(value) if isinstance(value, str) else value
+        item.sanitize = lambda value: Output(SCRATCH.sub("...", value)) if isinstance(value, str) else value
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -1,5 +1,6 @@
 from . import baselines as baselines
 from . import experiments as experiments
+from . import lesson as lesson
 from . import plot as plot
 from . import samples as samples
 from . import widgets as widgets

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import tomllib
 from pathlib import Path
 
@@ -63,6 +64,30 @@ def test_its_links_lead_somewhere(path):
     prose = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
     links = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert links and not [link for link in links if not (path.parent / link).exists()]
+
+
+@every_notebook
+def test_each_exercise_has_a_check_and_a_solution(path):
+    """nbval's run shows that each solution passes its check."""
+    found = list(runpy.run_path(HERE / "checks.py")["exercises"](path))
+    assert len(found) == sum("@lesson.check" in cell.source for cell in code_cells(path))
+    assert len(found) >= 2 or "workbench" in path.name
+
+
+@every_notebook
+def test_its_cells_hold_only_the_lesson(path):
+    assert not re.findall("as_written|headroom|on_white|new_file", str([c.source for c in code_cells(path)]))
+    assert (HERE / "claims" / f"{path.stem}.py").exists()
+
+
+@every_notebook
+def test_its_papermill_line_works_after_the_set_up_of_the_readme(path):
+    lines = re.findall(
+        r"^.*papermill \S+\.ipynb", "\n".join(c.source for c in nbformat.read(path, 4).cells), re.M
+    )
+    assert lines and all(
+        line.startswith(f".venv/bin/uv run papermill notebooks/{path.name}") for line in lines
+    )
 
 
 @every_notebook

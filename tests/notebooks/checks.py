@@ -1,0 +1,40 @@
+"""What is checked inside a notebook's kernel, once all its cells have run."""
+
+import re
+from pathlib import Path
+
+import nbformat
+
+SOLUTION = re.compile(
+    r"<details>\s*<summary>.*?</summary>\n\n.*?^```python\n(.*?)^```.*</details>", re.S | re.M
+)
+
+
+def exercises(path):
+    """The code of each exercise: the blank answer, its check, and the folded solution."""
+    cells = nbformat.read(path, 4).cells
+    for index, cell in enumerate(cells):
+        if cell.cell_type == "markdown" and (title := re.search(r"^#+ (Exercise \d+)", cell.source, re.M)):
+            blank, check, solution = (cell.source for cell in cells[index + 1 : index + 4])
+            assert "..." in blank, f"{title[1]} must be followed by a cell with ... to fill in"
+            assert re.search(r"@lesson\.check\(.+\)\ndef check\(\)", check), f"{title[1]} has no check"
+            assert (code := SOLUTION.match(solution)), f"{title[1]} has no folded solution"
+            yield title[1], blank, check, code[1]
+
+
+def check_text(path, variables):
+    """The text's claims hold. Each exercise's check fails on the blank answer, and passes on the solution."""
+    claims = Path(__file__).parent / "claims" / f"{Path(path).stem}.py"
+    if claims.exists():
+        exec(compile(claims.read_bytes(), claims, "exec"), dict(variables))
+    for title, blank, check, solution in exercises(path):
+        space = dict(variables)
+        exec(blank, space)
+        exec(re.sub(r"@lesson\.check\(.+\)\n", "", check), space)
+        try:
+            space["check"]()
+        except Exception:
+            exec(compile(solution, f"the solution of {title}", "exec"), space)
+            space["check"]()
+        else:
+            raise AssertionError(f"the check of {title} passes with no answer")
