@@ -18,7 +18,8 @@ def exercises(path):
             blank, check, solution = (cell.source for cell in cells[index + 1 : index + 4])
             assert "..." in blank, f"{title[1]} must be followed by a cell with ... to fill in"
             assert re.search(r"@lesson\.check\(.+\)\ndef check\(\)", check), f"{title[1]} has no check"
-            assert (code := SOLUTION.match(solution)), f"{title[1]} has no folded solution"
+            code = SOLUTION.match(solution)
+            assert code, f"{title[1]} has no folded solution"
             yield title[1], blank, check, code[1]
 
 
