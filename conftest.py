@@ -45,22 +45,20 @@ class KernelInScratchFolder(nbval.plugin.RunningKernel):
 nbval.plugin.RunningKernel = KernelInScratchFolder
 
 
-class CheckedNotebook(nbval.plugin.IPyNbFile):
+def cells_and_checks(file, cells=nbval.plugin.IPyNbFile.collect):
     """The run that nbval makes anyway also checks the text's claims and the exercises' solutions."""
-
-    def collect(self):
-        yield from super().collect()
-        code = f"import runpy; runpy.run_path({str(CHECKS)!r})['check_text']({str(self.path)!r}, globals())"
-        yield nbval.plugin.IPyNbCell.from_parent(
-            self,
-            name="Claims and solutions",
-            cell_num=len(self.nb.cells),
-            cell=nbformat.v4.new_code_cell(code),
-            options={"check": False, "check_exception": False, "skip": False},
-        )
+    yield from cells(file)
+    code = f"import runpy; runpy.run_path({str(CHECKS)!r})['check_text']({str(file.path)!r}, globals())"
+    yield nbval.plugin.IPyNbCell.from_parent(
+        file,
+        name="Claims and solutions",
+        cell_num=len(file.nb.cells),
+        cell=nbformat.v4.new_code_cell(code),
+        options={"check": False, "check_exception": False, "skip": False},
+    )
 
 
-nbval.plugin.IPyNbFile = CheckedNotebook
+nbval.plugin.IPyNbFile.collect = cells_and_checks
 
 
 def pytest_itemcollected(item):
