@@ -13,7 +13,7 @@ from scipy.ndimage import uniform_filter
 
 from ..basics.color import has_alpha, luma, split_alpha, to_planes
 from ..basics.image import Array, as_count, as_image, quantize
-from .style import DPI, FONT, WIDTH, Figure, start
+from .style import DPI, FONT, WIDTH, Figure, start, wrapped
 
 Window = tuple[slice, slice]
 WHOLE = np.s_[:, :]
@@ -90,9 +90,8 @@ def images(
     """
     crops = {title: as_image(np.asarray(picture)[zoom], title) for title, picture in pictures.items()}
     aspect = max(crop.shape[0] / crop.shape[1] for crop in crops.values())
-    lines = max(title.count("\n") + 1 for title in crops)
     count = len(crops) + (place is not None)
-    figure, axes = _panels(count, columns or count, aspect, lines)
+    figure, axes = _panels(count, columns or count, aspect, list(crops))
     if place is not None:
         _show_place(axes[-1], np.asarray(place[0]), place[1])
     for ax, (title, crop) in zip(axes, crops.items()):
@@ -124,8 +123,7 @@ def compare(
     whole = np.asarray(reference)
     zoom = zoom or window(whole, 96)
     truth, count = whole[zoom], len(estimates) + 1
-    lines = max(title.count("\n") + 1 for title in [name, *estimates])
-    figure, axes = _panels(2 * count, count, truth.shape[0] / truth.shape[1], lines, margin=BAR)
+    figure, axes = _panels(2 * count, count, truth.shape[0] / truth.shape[1], [name, *estimates], margin=BAR)
     image(truth, name, ax=axes[0])
     _show_place(axes[count], whole, zoom)
     for column, (title, estimate) in enumerate(estimates.items(), 1):
@@ -139,32 +137,20 @@ def compare(
     return figure
 
 
-class _Panel(Axes):
-    """Axes that skip the making of ticks, which no picture shows and which would take half of a redraw."""
-
-    def _init_axis(self) -> None:
-        super()._init_axis()  # type: ignore[misc]
-        for axis in self.xaxis, self.yaxis:
-            vars(axis).update(set_clip_path=self._skip, set_tick_params=self._skip)
-
-    def _skip(self, *args: Any, **options: Any) -> None:
-        pass
-
-
-def _panels(count: int, columns: int, aspect: float, lines: int, margin: float = 0) -> tuple[Figure, Any]:
+def _panels(
+    count: int, columns: int, aspect: float, titles: list[str], margin: float = 0
+) -> tuple[Figure, Any]:
     """Panels in reading order, placed by hand: automatic layout would double the time of a redraw."""
-    rows, title = math.ceil(count / columns), lines * LINE + GAP
     across = min((WIDTH - margin - GAP) / columns - GAP, MAX_PANEL / max(aspect, 1))
-    down = across * aspect
+    lines = max(wrapped(title, across).count("\n") + 1 for title in titles)
+    rows, title, down = math.ceil(count / columns), lines * LINE + GAP, across * aspect
     width, height = columns * (across + GAP) + GAP + margin, rows * (down + title + GAP)
     figure = Figure((width, height), DPI, facecolor="white")
     places = [
         (GAP + column * (across + GAP), GAP + (rows - 1 - row) * (down + title + GAP), across, down)
         for row, column in (divmod(index, columns) for index in range(count))
     ]
-    return figure, [
-        figure.add_axes(_Panel(figure, tuple(np.divide(place, [width, height] * 2)))) for place in places
-    ]
+    return figure, [figure.add_axes(tuple(np.divide(place, [width, height] * 2))) for place in places]
 
 
 def _show(ax: Any, pixels: Array, **options: Any) -> Any:
@@ -182,7 +168,7 @@ def _show_place(ax: Any, whole: Array, zoom: Window) -> None:
     step = 1 + max(whole.shape) // 1000  # a photo's every pixel would make each redraw slow
     rows, columns = (range(side)[part] for side, part in zip(whole.shape, zoom))
     box = np.s_[rows.start // step : rows.stop // step, columns.start // step : columns.stop // step]
-    image(whole[::step, ::step], "where the zoom lies", box=box, ax=ax)
+    image(whole[::step, ::step], "zoomed area", box=box, ax=ax)
 
 
 def _show_error(ax: Any, reference: ArrayLike, estimate: ArrayLike, limit: float) -> Any:

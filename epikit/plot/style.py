@@ -1,6 +1,7 @@
 """The figure that every plot is drawn on, and its look."""
 
 import io
+import textwrap
 from typing import Any
 
 import matplotlib.figure
@@ -11,6 +12,7 @@ from PIL import Image
 
 WIDTH, DPI = 9.0, 100  # inches, and pixels in each
 FONT = 10
+LETTERS = 13  # in an inch of text
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 
@@ -36,9 +38,11 @@ class Figure(matplotlib.figure.Figure):
         display({f"image/{kind}": data, "text/plain": "<Figure>"}, raw=True)
 
 
-def subplots(rows: int = 1, columns: int = 1, *, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
+def subplots(
+    rows: int = 1, columns: int = 1, *, height: float = 3.2, width: float | None = None, **options: Any
+) -> tuple[Figure, Any]:
     """As in pyplot, for a figure of several kinds of plot. `height` is that of a row, in inches."""
-    size = WIDTH if columns > 1 else 0.7 * WIDTH, rows * height
+    size = width or (WIDTH if columns > 1 else 0.7 * WIDTH), rows * height
     figure = Figure(size, DPI, facecolor="white", layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
 
@@ -46,6 +50,23 @@ def subplots(rows: int = 1, columns: int = 1, *, height: float = 3.2, **options:
 def start(ax: Axes | None, title: str) -> Any:
     """The given axes or new ones, with a title. It may be a file's name, so $ starts no formula."""
     ax = ax or subplots()[1]
+    title = wrapped(title, room(ax)[0])
     # A given y spares matplotlib a slow search for one.
     ax.set_title(title, fontsize=FONT, y=1, pad=4, parse_math=False)
     return ax
+
+
+def room(ax: Any) -> tuple[float, float]:
+    """The inches across and down that the axes will have. Automatic layout gives them some of the margins."""
+    figure = ax.figure
+    return tuple(
+        ax.get_position(original=True).size
+        * figure.get_size_inches()
+        * (1.15 if figure.get_layout_engine() else 1)
+    )
+
+
+def wrapped(text: str, inches: float) -> str:
+    """The text in lines that fit the width, so that it neither runs into its neighbor nor is cut off."""
+    width = max(8, round(inches * LETTERS))
+    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))

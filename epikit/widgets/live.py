@@ -1,25 +1,12 @@
 """A figure that follows its controls."""
 
-import gc
 import html
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
 
 from ..plot import Figure
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A figure is thousands of objects. If they outlive a few collections, a full one of 0.2 s follows."""
-    resume = gc.enable if gc.isenabled() else gc.disable
-    gc.disable()
-    try:
-        yield
-    finally:
-        resume()
 
 
 class Message(ipywidgets.HTML):
@@ -43,7 +30,6 @@ class Live(ipywidgets.VBox):
         for control in controls.values():
             control.observe(self.redraw, "value")
 
-    @_collector_paused()
     def redraw(self, _change: Any = None) -> None:
         try:
             data, kind = self.callback(

@@ -99,8 +99,36 @@ def test_a_name_stays_text_in_titles_and_legends():
     plot.image(np.eye(8), AWKWARD, ax=left)
     plot.curves({AWKWARD: ([0], [0]), "b": ([1], [1])}, xlabel="x", ylabel="y", ax=right)
     figure.encoded()
-    texts = left.title, right.get_legend().get_texts()[0]
+    texts = left.title, figure.legends[0].get_texts()[0]
     assert [text.get_text() for text in texts] == [AWKWARD] * 2
+
+
+def drawn_boxes(figure, artists):
+    figure.encoded()
+    return [artist.get_window_extent() for artist in artists]
+
+
+@pytest.mark.parametrize("charts", [1, 2])
+def test_one_legend_lies_outside_the_charts_and_a_name_keeps_its_colour(charts):
+    figure, axes = plot.subplots(1, charts, squeeze=False)
+    for ax, names in zip(axes.flat, ["ab", "cb"]):
+        plot.curves(dict.fromkeys(names, ([0, 1], [0, 1])), xlabel="x", ylabel="y", ax=ax)
+    (legend,) = figure.legends
+    box, *others = drawn_boxes(figure, [legend, *figure.axes])
+    assert not box.count_overlaps(others)
+    assert [text.get_text() for text in legend.get_texts()] == list("abc"[: charts + 1])
+    looks = {(line.get_label(), line.get_color()) for ax in figure.axes for line in ax.lines}
+    assert len(looks) == len({color for _, color in looks}) == charts + 1
+
+
+def test_long_titles_and_labels_neither_overlap_nor_leave_the_figure():
+    long = "a rather long name for a texture, IMG_20240101_123456"
+    panels = plot.images({f"{long} {index}": np.eye(8) for index in range(6)})
+    chart = plot.curves({"a": ([0], [0])}, xlabel="x", ylabel=long, ax=plot.subplots(height=2.4)[1])
+    for figure, texts in (panels, [ax.title for ax in panels.axes]), (chart, [chart.axes[0].yaxis.label]):
+        boxes = drawn_boxes(figure, texts)
+        assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+        assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
 def test_pictures_become_jpeg_and_lines_png_with_no_global_change():

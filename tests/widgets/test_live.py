@@ -1,4 +1,3 @@
-import gc
 import io
 
 import numpy as np
@@ -39,7 +38,6 @@ def test_a_failed_redraw_is_told_in_the_page_until_the_next_good_one(widget):
     with pytest.raises(ZeroDivisionError):
         widget.controls["divisor"].label = "none"
     assert "could not be redrawn: division by zero" in widget.message.value
-    assert gc.isenabled()
     widget.controls["divisor"].label = "half"
     assert widget.message.value == ""
 
