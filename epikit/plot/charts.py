@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from .style import COLORS, FONT, LETTERS, Figure, room, start, subplots, wrapped
+from .style import COLORS, FONT, Figure, length, room, start, subplots, wrapped
 
 MARKERS, MAX_MARKERS = "os^Dv", 40
 
@@ -58,7 +58,7 @@ def curves(
 def _legend(figure: Any, lines: dict[str, Any]) -> None:
     """Beside a lone chart, and below several."""
     figure.legends.clear()
-    fit = max(1, int(figure.get_figwidth() * LETTERS / (max(map(len, lines)) + 6)))
+    fit = max(1, int(figure.get_figwidth() / (max(map(length, lines)) + 0.5)))
     place = (
         {"loc": "outside lower center", "ncols": fit}
         if len(figure.axes) > 1

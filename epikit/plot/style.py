@@ -1,5 +1,6 @@
 """The figure that every plot is drawn on, and its look."""
 
+import functools
 import io
 import textwrap
 from typing import Any
@@ -8,11 +9,13 @@ import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from PIL import Image
 
 WIDTH, DPI = 9.0, 100  # inches, and pixels in each
 FONT = 10
-LETTERS = 13  # in an inch of text
+MIN_LETTERS = 8  # in a line of a wrapped title
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 
@@ -68,5 +71,18 @@ def room(ax: Any) -> tuple[float, float]:
 
 def wrapped(text: str, inches: float) -> str:
     """The text in lines that fit the width, so that it neither runs into its neighbor nor is cut off."""
-    width = max(8, round(inches * LETTERS))
-    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
+    return "\n".join(_fitted(line, inches) for line in text.split("\n"))
+
+
+@functools.lru_cache
+def length(line: str) -> float:
+    """In inches."""
+    return text_to_path.get_text_width_height_descent(line, FontProperties(size=FONT), False)[0] / 72
+
+
+def _fitted(line: str, inches: float) -> str:
+    lines, letters = [line], len(line)
+    while letters > MIN_LETTERS and (longest := max(map(length, lines))) > inches:
+        letters = max(MIN_LETTERS, min(letters - 1, int(letters * inches / longest) + 2))
+        lines = textwrap.wrap(line, letters) or [""]
+    return "\n".join(lines)
