@@ -46,18 +46,22 @@ FACTORIZE, DENOISE = partial(epikit.factorize, IMAGE), partial(epikit.denoise, N
 # The kernel, a call that uses it, and its operations as a function of its arguments.
 KERNELS = {
     "Exact search, counted as if nothing were pruned": (
-        "solvers.neighbors._search",
+        "solvers.neighbors.search_leaves",
         EMBED,
         lambda leaves, queries, *_: 2 * leaves.atoms.size * len(queries),
     ),
     "Algorithm 1, in float64": (
-        "solvers.embedding._embed",
+        "solvers.embedding.select_each",
         EMBED,
         lambda queries, *_: 2 * 32 * 18 * queries.size,
     ),
-    "OMP steps": ("solvers.omp._pursue", OMP, lambda *a: sweeps(a[0], a[-3], a[4], 7)),
-    "LARS steps": ("solvers.lasso._lars", LASSO, lambda *a: sweeps(a[0], a[-3], a[1], 9)),
-    "Gradient of learning": ("sparse.descent._evaluate", DENOISE, lambda *a: 4 * a[0].shape[1] * len(a[4])),
+    "OMP steps": ("solvers.omp.pursue_batch", OMP, lambda *a: sweeps(a[0], a[-3], a[4], 7)),
+    "LARS steps": ("solvers.lasso.follow_paths", LASSO, lambda *a: sweeps(a[0], a[-3], a[1], 9)),
+    "Gradient of learning": (
+        "sparse.descent.value_and_gradient",
+        DENOISE,
+        lambda *a: 4 * a[0].shape[1] * len(a[4]),
+    ),
     "Grouping patches": ("solvers.groups._match", DENOISE, lambda *a: 3 * (WINDOW * a[4]) ** 2 * len(a[-1])),
     "Grouped ridge": ("solvers.groups._regress", DENOISE, regression),
     "Search by propagation, counted at its most": (

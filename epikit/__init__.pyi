@@ -30,6 +30,7 @@ from .sparse.phi import Epitomes as Epitomes
 from .sparse.phi import Flat as Flat
 from .sparse.phi import Phi as Phi
 from .sparse.phi import SymmetricEpitomes as SymmetricEpitomes
+from .sparse.schedule import Schedule as Schedule
 from .upscaling.upscale import upscale as upscale
 from .upscaling.upscale import upscale_video as upscale_video
 from .upscaling.video import FactoredVideo as FactoredVideo

@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 
 from ..basics.color import from_planes, to_planes
 from ..basics.image import Array, as_image
-from ..basics.parallel import in_threads, spans
-from ..basics.patches import accumulate, extract
+from ..basics.patches import map_patches
 from ..basics.resample import Grid, grid_above
 from .simple import project_back
 
@@ -59,18 +58,11 @@ class Features(NamedTuple):
         return from_planes(project_back(grid, planes, lows), pixels)
 
     def _detail(self, responses: Array, predict: Predictor) -> Array:
-        (height, width), size = responses.shape[:2], self.size
+        def paint(patches: Array, _: object) -> Array:
+            units, gains = _normalised(patches)
+            return np.asarray(predict(units) * gains, np.float32)
 
-        def work(rows: slice) -> Array:
-            strip = responses[SCALE * rows.start : SCALE * (rows.stop - 1) + size]
-            units, gains = _normalised(extract(strip, size, SCALE))
-            with_count = np.hstack([predict(units) * gains, np.ones((len(units), size * size))])
-            return accumulate(with_count, (len(strip), width, 2), size, SCALE).astype(np.float32)
-
-        sums, strips = np.zeros((height, width, 2), np.float32), spans((height - size) // SCALE + 1, 16)
-        for rows, strip in zip(strips, in_threads(work, strips, "upscale")):
-            sums[SCALE * rows.start :][: len(strip)] += strip
-        return sums[..., 0] / sums[..., 1]
+        return map_patches(paint, responses, self.size, SCALE, "upscale")[..., 0]
 
     def _windows(self, image: Array) -> Array:
         return sliding_window_view(np.atleast_3d(image), (self.size, self.size), axis=(0, 1))[

@@ -11,9 +11,10 @@ from ..basics.patches import extract
 from ..solvers.coding import Dictionary, code_in_threads
 from ..solvers.omp import pursue
 from ..sparse.descent import Objective, descend
-from ..sparse.estimate import PATCH_SIZE, noise_bound, sparse_estimate
+from ..sparse.estimate import PATCH_SIZE, sparse_estimate
 from ..sparse.learn import initial
 from ..sparse.phi import Epitomes
+from ..sparse.schedule import noise_bound
 from ..sparse.sliding import centered, sample
 from .channels import by_channel
 

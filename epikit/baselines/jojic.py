@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..basics.image import Array
-from ..basics.parallel import in_threads, spans
-from ..basics.patches import average, extract
+from ..basics.parallel import in_threads
+from ..basics.patches import map_patches
 from ..sparse.sliding import sample
 from .channels import by_channel
 from .isd import Torus
@@ -47,14 +47,12 @@ def _denoise(plane: Array, sigma: float, rng: np.random.Generator) -> Array:
     noisy, noise = (plane - level) / unit, (sigma / unit) ** 2
     means, variances = _learn(noisy, phi, rng)
     kept = 1 - noise / variances  # of a pixel's distance from its mean, the share that is not noise
-    patches = extract(noisy, PATCH_SIZE, STRIDE)
 
-    def expect(piece: slice) -> None:
-        places = posterior(patches[piece], means, variances)
-        patches[piece] = places @ ((1 - kept) * means) + (places @ kept) * patches[piece]
+    def expect(patches: Array, _: object) -> Array:
+        places = posterior(patches, means, variances)
+        return places @ ((1 - kept) * means) + (places @ kept) * patches
 
-    in_threads(expect, spans(len(patches), 256), "epitome patches")
-    return level + unit * average(patches, plane.shape, PATCH_SIZE, STRIDE)
+    return level + unit * map_patches(expect, noisy, PATCH_SIZE, STRIDE, "epitome patches")[..., 0]
 
 
 def _learn(noisy: Array, phi: Torus, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..basics.image import Array
+from ..basics.patches import dct_atoms
 from ..solvers.coding import Dictionary, code_in_threads
 from ..solvers.omp import pursue
-from ..sparse.estimate import PATCH_SIZE, noise_bound, sparse_estimate
+from ..sparse.estimate import PATCH_SIZE, sparse_estimate
+from ..sparse.schedule import noise_bound
 from ..sparse.sliding import centered, sample
 from .channels import by_channel
 
@@ -42,10 +44,8 @@ def ksvd(patches: Array, atoms: Array, max_error: float, rounds: int) -> Array:
 
 
 def _denoise(plane: Array, sigma: float, rng: np.random.Generator) -> Array:
-    waves = np.cos(np.outer(np.arange(16), np.arange(PATCH_SIZE)) * np.pi / 16).astype(np.float32)
-    waves[1:] = centered(waves[1:])
     patches = centered(sample([plane], PATCH_SIZE, 65_000, rng))
-    atoms = ksvd(patches, np.kron(waves, waves), noise_bound(PATCH_SIZE**2, sigma), rounds=10)
+    atoms = ksvd(patches, dct_atoms(PATCH_SIZE, 16), noise_bound(PATCH_SIZE**2, sigma), rounds=10)
     estimate = sparse_estimate(plane[None], sigma, atoms)[0]
     trust = 30 / 255 * np.ptp(estimate) / sigma  # the paper's 30 / sigma, for a picture of any contrast
     overlaps = np.outer(*(np.convolve(np.ones(n - PATCH_SIZE + 1), np.ones(PATCH_SIZE)) for n in plane.shape))

@@ -5,19 +5,18 @@ product for a batch, and then takes every step in a single sweep over rows of th
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
-from .._kernels.jit import inlined, kernel
-from .._kernels.lanes import WIDE, store, where_less
+from .._kernels.lanes import WIDE
+from .._kernels.sweeps import BLOCK, normalize
 from ..basics.image import Array, as_rows
 from ..basics.parallel import in_threads, spans
 
 MAX_ATOMS = 16_384  # their Gram matrix takes 1 GB
-BLOCK = 4 * WIDE  # atoms that a sweep holds in registers at once
 CACHED = 1 << 18  # correlations in a batch
 PIECE = 2048  # the most signals that a thread takes at a time
 
@@ -72,7 +71,7 @@ class Dictionary:
         each, and returns how many weights it wrote.
         """
         units, rows, norms = np.empty_like(signals), np.empty(len(signals), np.intp), np.empty(len(signals))
-        live = _normalize(signals, floor, units, rows, norms)
+        live = normalize(signals, floor, units, rows, norms)
         counts = np.zeros(len(signals), np.int32)
         indices, weights = np.empty(live * limit, np.int32), np.empty(live * limit, np.float32)
         batch = max(32, CACHED // self.columns.shape[1])
@@ -89,43 +88,3 @@ def code_in_threads(code: Callable[..., Codes], *arrays: Array, label: str | Non
     count = len(arrays[0])
     pieces = spans(count, min(PIECE, max(PIECE // 8, -(-count // 4))))
     return Codes.join(in_threads(lambda s: code(*(rows[s] for rows in arrays)), pieces, label))
-
-
-@kernel
-def _normalize(signals: Array, floor: float, units: Array, rows: Array, norms: Array) -> int:
-    live = 0
-    for i in range(len(signals)):
-        energy = 0.0
-        for d in range(signals.shape[1]):
-            energy += np.float64(signals[i, d]) * signals[i, d]
-        norm = np.sqrt(energy)
-        if norm > floor:
-            for d in range(signals.shape[1]):
-                units[live, d] = signals[i, d] / norm
-            rows[live], norms[live] = i, norm
-            live += 1
-    return live
-
-
-@inlined
-def keep_best(best: Any, blocks: Any, block: int, a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
-    """Each lane's highest score so far and its block, after this block's four vectors of scores."""
-    left, right = where_less(a, b, b, a), where_less(c, d, d, c)
-    top = where_less(left, right, right, left)
-    return where_less(best, top, top, best), where_less(best, top, block, blocks)
-
-
-@inlined
-def best_atom(best: Any, blocks: Any, scores: Array, spare: Array) -> int:
-    """The atom with the highest score, from what `keep_best` kept."""
-    store(spare, 0, best)
-    store(spare, WIDE, blocks)
-    lane, top = 0, spare[0]
-    for other in range(1, WIDE):
-        lane = other if spare[other] > top else lane
-        top = max(top, spare[other])
-    first = int(spare[WIDE + lane]) + lane
-    atom = first
-    for back in range(BLOCK - WIDE, -1, -WIDE):
-        atom = first + back if scores[first + back] == top else atom
-    return atom

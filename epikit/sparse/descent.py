@@ -10,8 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._kernels.jit import kernel
-from .._kernels.lanes import LANES, load, splat, store, total
+from .._kernels.gradient import value_and_gradient, whole_lanes
 from ..basics.image import Array
 from ..basics.parallel import progress
 from ..solvers.coding import Codes
@@ -36,15 +35,15 @@ class Objective:
         known: Array | None = None,
         mean_free: bool = False,
     ) -> None:
-        self.patches, self.codes, self.penalty = _whole_lanes(patches), codes, penalty
-        self.known = _whole_lanes(np.ones_like(patches[:1]) if known is None else known)
+        self.patches, self.codes, self.penalty = whole_lanes(patches), codes, penalty
+        self.known = whole_lanes(np.ones_like(patches[:1]) if known is None else known)
         self.mean_free = mean_free
 
     def __call__(self, atoms: Array) -> tuple[float, Array]:
-        """The value and the gradient."""
-        padded = _whole_lanes(self._seen(atoms))
+        """f, and its gradient  A^T (A D - X) + penalty * |A[:, j]|_1 d_j / |d_j|  in row j."""
+        padded = whole_lanes(self._seen(atoms))
         gradient = np.zeros_like(padded)
-        value = _evaluate(self.patches, self.known, *self.codes, self.penalty, padded, gradient)
+        value = value_and_gradient(self.patches, self.known, *self.codes, self.penalty, padded, gradient)
         return value, self._seen(gradient[:, : atoms.shape[1]])
 
     def _seen(self, rows: Array) -> Array:
@@ -95,50 +94,3 @@ def fista(
         else:
             images, rate, t = ahead, max(rate / 2, LEAST_RATE), 1.0
     return ahead, value, rate
-
-
-def _whole_lanes(rows: Array) -> Array:
-    spare = np.zeros((len(rows), -rows.shape[1] % LANES), np.float32)
-    return np.ascontiguousarray(np.hstack([rows, spare]) if spare.size else rows, np.float32)
-
-
-@kernel
-def _evaluate(
-    patches: Array,
-    known: Array,
-    counts: Array,
-    indices: Array,
-    weights: Array,
-    penalty: float,
-    atoms: Array,
-    gradient: Array,
-) -> float:
-    """Codes are so sparse that one pass over the residuals costs less than a product with A^T A."""
-    m, masked = patches.shape[1], len(known) > 1
-    usage = np.zeros(len(atoms))
-    value, start = 0.0, 0
-    for i in range(len(patches)):
-        stop, squares = start + counts[i], splat(0)
-        for d in range(0, m, LANES):
-            residual = 0 - load(patches, i * m + d)
-            for t in range(start, stop):
-                residual += weights[t] * load(atoms, indices[t] * m + d)
-            residual *= load(known, masked * i * m + d)
-            squares += residual * residual
-            for t in range(start, stop):
-                at = indices[t] * m + d
-                store(gradient, at, load(gradient, at) + weights[t] * residual)
-        for t in range(start, stop):
-            usage[indices[t]] += abs(weights[t])
-        value += 0.5 * total(squares)
-        start = stop
-    for j in range(len(atoms)):
-        squares = splat(0)
-        for at in range(j * m, (j + 1) * m, LANES):
-            squares += load(atoms, at) * load(atoms, at)
-        norm = np.sqrt(total(squares))
-        if norm > 0:
-            value += penalty * usage[j] * norm
-            for at in range(j * m, (j + 1) * m, LANES):
-                store(gradient, at, load(gradient, at) + penalty * usage[j] / norm * load(atoms, at))
-    return value

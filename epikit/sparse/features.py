@@ -17,6 +17,7 @@ from ..solvers.coding import PIECE, Dictionary
 from ..solvers.lasso import as_penalty, lars
 from .learn import fit, initial, patch_size_of
 from .phi import Epitomes, Phi
+from .schedule import Schedule
 from .sliding import centered, sample
 
 
@@ -63,7 +64,9 @@ class EpitomeFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         pictures = self._pictures(rows, size)
         patches = centered(sample(pictures, size, self.n_patches, rng))
-        self.epitome_ = fit(patches, phi, initial("lowpass", phi, [], rng), penalty, self.rounds)
+        self.epitome_ = fit(
+            patches, phi, initial("lowpass", phi, [], rng), Schedule(penalty=penalty, rounds=self.rounds), rng
+        )
         self._n_features_out = len(self.epitome_.atoms)
         return self
 

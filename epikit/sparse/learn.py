@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..basics.color import has_alpha, to_planes
-from ..basics.image import Array, as_count, as_image, check_finite
-from ..solvers.coding import Dictionary, code_in_threads
-from ..solvers.lasso import as_penalty, lars
-from .descent import Objective, descend
+from ..basics.image import Array, as_count, as_image, as_level, check_finite
+from .descent import descend
 from .epitome import SparseEpitome
 from .phi import Epitomes, Phi
+from .schedule import Schedule
 from .sliding import centered, sample
 
 N_EPITOMES = 20
@@ -29,20 +30,63 @@ def learn_epitome(
     phi: Phi | None = None,
     start: str | ArrayLike = "lowpass",
     penalty: float | None = None,
-    rounds: int = 20,
-    n_patches: int = 10_000,
+    rounds: int | None = None,
+    n_patches: int | None = None,
+    schedule: Schedule | None = None,
     random_state: int | None = 0,
 ) -> SparseEpitome:
-    """Minimise  mean_i [ 1/2 |x_i - a_i D|^2 + penalty * sum_j |d_j| |a_ij| ]  over codes and D in Im phi.
+    """Learn epitomes: small images whose overlapping patches are a dictionary for sparse coding.
 
-    The x_i are `n_patches` random patches, less their means, of one picture or a list of pictures. Epitomes
-    are grey, and every colour channel gives patches. Each round runs LARS for the codes, then FISTA for D.
-
-    size, n_epitomes: by default 20 epitomes, of the size that gives about 1280 atoms in all.
-    phi: another structure, such as `Flat(256)` or your own `Phi`. It sets all three sizes itself.
-    start: "noise", "lowpass" noise, a "crop" of the pictures, "coarse" (learned at half the size and
+    Parameters
+    ----------
+    images : array or list of arrays
+        One picture or several. Epitomes are grey, and every colour channel gives patches.
+    size, n_epitomes : int, optional
+        By default there are 20 epitomes, of the size that gives about 1280 atoms in all. `size` may also
+        be (height, width).
+    patch_size : int
+        The side of an atom, in pixels.
+    phi : Phi, optional
+        Another structure, such as `Flat(256)` or your own. It sets all three sizes itself.
+    start : str or array
+        "noise", "lowpass" noise, a "crop" of the pictures, "coarse" (learned at half the size and
         enlarged), or the images to go on from.
-    penalty: in pixel values; higher is sparser. By default a quarter of the patches' RMS norm.
+    penalty : float, optional
+        In pixel values; a higher one gives sparser codes. By default a quarter of the patches' RMS norm.
+    rounds, n_patches : int, optional
+        By default 20 rounds on 10,000 random patches. The time is proportional to both.
+    schedule : Schedule, optional
+        What each round does. `Schedule.for_noise(sigma)` is how `denoise(method="paper")` learns. The
+        three options above override it.
+    random_state : int or None
+        The seed of the patches and of the start.
+
+    Returns
+    -------
+    SparseEpitome
+        The epitomes, their atoms, and the history of learning.
+
+    Notes
+    -----
+    With x_i the patches less their means, it minimises
+
+        mean_i [ 1/2 |x_i - a_i D|^2 + penalty * sum_j |d_j| |a_ij| ]
+
+    over the codes a_i and the atoms D = phi(E). Each round runs LARS for the codes, then FISTA for D.
+
+    References
+    ----------
+    .. [1] L. Benoît, J. Mairal, F. Bach and J. Ponce, "Sparse image representation with epitomes",
+           CVPR 2011. https://arxiv.org/abs/1110.2855
+
+    Examples
+    --------
+    >>> import epikit
+    >>> learned = epikit.learn_epitome(epikit.samples.image("text"), n_epitomes=2, size=11, rounds=3)
+    >>> learned.images.shape, learned.atoms.shape
+    ((2, 11, 11), (32, 64))
+    >>> learned.history[-1].objective < learned.history[0].objective
+    True
     """
     if phi is None:
         phi = epitomes(n_epitomes, size, patch_size)
@@ -51,15 +95,31 @@ def learn_epitome(
     side = patch_size_of(phi)
     if patch_size not in (8, side):
         raise ValueError(f"patch_size is {patch_size}, but the atoms of phi are {side}x{side}")
-    as_count(rounds, "rounds"), as_count(n_patches, "n_patches")
-    if penalty is not None and as_penalty(penalty) >= side:
+    if not isinstance(schedule, Schedule | None):
+        raise ValueError(f"schedule must be a Schedule, not {schedule!r}")
+    options: dict[str, Any] = {"penalty": penalty, "rounds": rounds, "n_patches": n_patches}
+    schedule = replace(schedule or Schedule(), **{k: v for k, v in options.items() if v is not None})
+    as_level(schedule.sigma, "sigma")
+    if not schedule.sigma and (most := np.max(schedule.penalty or 0)) >= side:
         raise ValueError(
-            f"penalty={penalty:g} passes the norm of any patch, since pixels span 0 to 1; "
-            f"for grey levels use penalty={penalty:g}/255"
+            f"penalty={most:g} passes the norm of any patch, since pixels span 0 to 1; "
+            f"for grey levels use penalty={most:g}/255"
         )
-    planes, rng = _planes(images, side), np.random.default_rng(random_state)
-    first = initial(start, phi, planes, rng)
-    return fit(centered(sample(planes, side, n_patches, rng)), phi, first, penalty, rounds)
+    return learn(_planes(images, side), phi, schedule, start=start, random_state=random_state)
+
+
+def learn(
+    planes: Sequence[Array],
+    phi: Phi,
+    schedule: Schedule,
+    *,
+    start: str | ArrayLike = "lowpass",
+    random_state: int | np.random.Generator | None = 0,
+) -> SparseEpitome:
+    """`learn_epitome` on checked float32 planes, of any range."""
+    rng, side = np.random.default_rng(random_state), math.isqrt(phi(np.zeros(phi.shape)).shape[1])
+    patches = centered(sample(planes, side, schedule.n_patches, rng))
+    return fit(patches, phi, initial(start, phi, planes, rng), schedule, rng)
 
 
 def epitomes(
@@ -72,17 +132,11 @@ def epitomes(
     return Epitomes(count, size, patch_size)
 
 
-def fit(patches: Array, phi: Phi, images: Array, penalty: float | None, rounds: int) -> SparseEpitome:
-    """The poster's algorithm on one fixed set of patches, so that the objective never rises."""
-    if penalty is None:
-        penalty = 0.25 * math.sqrt(np.square(patches, dtype=float).sum(axis=1).mean())
-
-    def code(atoms: Array) -> Objective:
-        dictionary = Dictionary(atoms)
-        codes = code_in_threads(lambda piece: lars(piece, dictionary, penalty), patches)
-        return Objective(patches, codes, penalty)
-
-    return descend(phi, images, code, rounds, steps=6)
+def fit(
+    patches: Array, phi: Phi, images: Array, schedule: Schedule, rng: np.random.Generator
+) -> SparseEpitome:
+    """The poster's algorithm on these patches, starting from these images."""
+    return descend(phi, images, schedule.coder(patches, rng), schedule.rounds, schedule.steps)
 
 
 def initial(start: str | ArrayLike, phi: Phi, planes: Sequence[Array], rng: np.random.Generator) -> Array:
@@ -119,8 +173,7 @@ def initial(start: str | ArrayLike, phi: Phi, planes: Sequence[Array], rng: np.r
     halves = [
         ndimage.uniform_filter(plane, 2)[1::2, 1::2] if min(plane.shape) > 3 else plane for plane in planes
     ]
-    patches = centered(sample(halves, side, 4000, rng))
-    coarse = fit(patches, small, initial("lowpass", small, halves, rng), None, rounds=10).images
+    coarse = learn(halves, small, Schedule(rounds=10, n_patches=4000), random_state=rng).images
     return ndimage.zoom(coarse, np.divide(phi.shape, small.shape), order=1, mode="nearest", grid_mode=True)
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from epikit import omp, psnr, samples
+from epikit import Schedule, learn_epitome, omp, psnr, samples
 from epikit.basics.patches import average, extract
-from epikit.sparse.estimate import learn_for_noise, noise_bound, sparse_estimate
+from epikit.sparse.estimate import learn_for_noise, sparse_estimate
+from epikit.sparse.schedule import noise_bound
 
 SIGMA = 25 / 255
 CLEAN = samples.image("camera")[100:197, 200:331] / np.float32(255)
@@ -35,6 +36,36 @@ def test_learning_beats_its_own_start(options, shape):
     before, after = (psnr(CLEAN, sparse_estimate(NOISY[None], SIGMA, d)[0]) for d in (start, epitome.atoms))
     assert epitome.images.shape == shape
     assert after > before + 0.3 and after > psnr(CLEAN, NOISY) + 7
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_denoising_learns_as_learn_epitome_does(quick):
+    inner = learn_for_noise(NOISY[None], SIGMA, n_epitomes=10, random_state=3, quick=quick)
+    schedule = Schedule.for_noise(SIGMA, quick=quick)
+    public = learn_epitome(NOISY, n_epitomes=10, size=12, schedule=schedule, random_state=3)
+    np.testing.assert_array_equal(inner.atoms, public.atoms)
+
+
+def test_an_option_overrides_the_schedule():
+    learned = learn_epitome(
+        NOISY, n_epitomes=1, size=9, schedule=Schedule.for_noise(SIGMA), rounds=2, penalty=0.2
+    )
+    assert (len(learned.history), learned.penalty) == (3, 0.2)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"batch": (0, 10)}, "batch must be a whole"),
+        ({"penalty": (1, 2, 3)}, "the first and the last"),
+        ({"penalty": 0.1, "max_atoms": 4}, "no penalty"),
+        ({"sigma": -1}, "at least 0"),
+        ({"sigma": 25}, "25/255"),
+    ],
+)
+def test_an_impossible_schedule_is_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        learn_epitome(NOISY, schedule=Schedule(**options))
 
 
 def test_a_dim_picture_gains_as_much():

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._kernels.jit import kernel
+from ..._kernels.selection import select, squared_error, workspace
 from ...basics.image import Array
 from ...basics.parallel import in_threads, spans
-from ...solvers.embedding import select, squared_error, workspace
 from ...solvers.neighbors import nearest
 from .model import Settings
 
