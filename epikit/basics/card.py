@@ -1,6 +1,7 @@
 """The picture and summary that a record shows as the last line of a cell."""
 
 import io
+import math
 import textwrap
 
 import numpy as np
@@ -8,6 +9,19 @@ import numpy as np
 from .image import Array, quantize
 
 PANEL = 300
+
+
+def tiles(images: Array) -> Array:
+    """Small signed images, count x height x width, in a grid on white: in 0..1, with zero at mid-grey."""
+    count, height, width = images.shape
+    across = math.ceil(math.sqrt(count))
+    down = math.ceil(count / across)
+    cells = np.ones((down * across, height + 1, width + 1), np.float32)
+    contrast = (
+        np.quantile(np.abs(images), 0.97) or 1
+    )  # an epitome's corners belong to few atoms, and run wild
+    cells[:count, :height, :width] = np.clip(0.5 + 0.5 * images / contrast, 0, 1)
+    return np.block([list(row) for row in np.split(cells, down)])[:-1, :-1]
 
 
 def card(summary: str, *pictures: Array) -> bytes:

@@ -37,17 +37,7 @@ def clips(data_dir: PathLike | None, names: Iterable[str], n_frames: int = 15) -
 
 
 def markdown(rows: Sequence[Mapping[str, Any]], digits: int = 2) -> str:
-    """Rows as a Markdown table, with floats rounded and missing cells left empty."""
-    columns = list(dict.fromkeys(key for row in rows for key in row))
+    """Rows as the text of a Markdown table."""
+    from ..plot.tables import table  # here, so that loading the data does not load matplotlib
 
-    def cell(value: Any) -> str:
-        if isinstance(value, float | np.floating):
-            return f"{value:.{digits}f}"
-        return "" if value is None else str(value).replace("|", r"\|")
-
-    lines: list[list[Any]] = [
-        columns,
-        ["---"] * len(columns),
-        *([row.get(key) for key in columns] for row in rows),
-    ]
-    return "\n".join("| " + " | ".join(map(cell, line)) + " |" for line in lines)
+    return table(rows, digits=digits).text

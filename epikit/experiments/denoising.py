@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import samples
 from ..basics.atomic import PathLike
+from ..basics.color import split_alpha
 from ..basics.image import Array, as_image, quantize
 from ..basics.metrics import psnr
 from ..denoising.denoise import denoise
@@ -183,9 +184,12 @@ def by_picture(pictures: Mapping[str, Array], methods: Mapping[str, Method], sig
     ]
 
 
-def add_noise(image: Array, sigma: float) -> Array:
-    """The picture with the protocol's noise: `sigma` grey levels, seed 0, not clipped."""
-    return _with_noise(as_image(image), sigma)
+def add_noise(image: Array, sigma: float, seed: int = 0) -> Array:
+    """The picture with Gaussian noise of `sigma` grey levels in its colours, unclipped. Alpha is kept."""
+    noisy = as_image(image).copy()
+    colors, _ = split_alpha(noisy)
+    colors += sigma / 255 * np.random.default_rng(seed).standard_normal(colors.shape)
+    return noisy
 
 
 def _with_noise(pixels: Array, sigma: float) -> Array:

@@ -1,7 +1,7 @@
 """Rounded tables, which read the same as plain text and as Markdown."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -22,24 +22,34 @@ class Table:
 
 
 def table(
-    rows: Mapping[Any, Mapping[Any, Any]], *, digits: int | Mapping[Any, int] = 1, corner: str = ""
+    rows: Mapping[Any, Mapping[Any, Any]] | Sequence[Mapping[Any, Any]],
+    *,
+    digits: int | Mapping[Any, int] = 1,
+    corner: str = "",
 ) -> Table:
-    """A row for each `name: {column: value}`. Missing values stay blank, and text stays as it is.
+    """A row for each `name: {column: value}`, or each `{column: value}` of a list. Missing values stay blank.
 
     digits: decimals of the floats, for all columns or by column; 1 where not given.
     corner: the heading of the names.
     """
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    places = digits if isinstance(digits, Mapping) else dict.fromkeys(columns, digits)
-    cells = [[corner, *map(str, columns)]] + [
-        [str(name), *(_text(row.get(column, ""), places.get(column, 1)) for column in columns)]
-        for name, row in rows.items()
-    ]
-    cells = [[cell.replace("|", "¦").replace("\n", " ") for cell in row] for row in cells]
-    first, *others = (max(3, *map(len, column)) for column in zip(*cells))
-    cells.insert(1, [":".ljust(first, "-"), *(":".rjust(width, "-") for width in others)])
-    lines = ([name.ljust(first), *map(str.rjust, values, others)] for name, *values in cells)
-    return Table("\n".join(f"| {' | '.join(line)} |" for line in lines))
+    records = list(rows.values() if isinstance(rows, Mapping) else rows)
+    columns = [_column(corner, [str(name) for name in rows], 0)] if isinstance(rows, Mapping) else []
+    for key in dict.fromkeys(key for record in records for key in record):
+        places = digits.get(key, 1) if isinstance(digits, Mapping) else digits
+        columns.append(_column(key, [record.get(key) for record in records], places))
+    return Table("\n".join(f"| {' | '.join(line)} |" for line in zip(*columns)))
+
+
+def _column(heading: Any, values: list[Any], digits: int) -> list[str]:
+    """The heading, the rule and the cells, equally wide. A column with numbers is aligned right."""
+    texts = [str(heading), *("" if value is None else _text(value, digits) for value in values)]
+    texts = [text.replace("|", "¦").replace("\n", " ") for text in texts]
+    width, align = (
+        max(3, *map(len, texts)),
+        str.rjust if any(isinstance(v, Real) for v in values) else str.ljust,
+    )
+    first, *cells = (align(text, width) for text in texts)
+    return [first, align(":", width, "-"), *cells]
 
 
 def _text(value: Any, digits: int) -> str:

@@ -54,15 +54,46 @@ def embed(
     n_candidates: int | None = None,
     ridge: float = RIDGE,
 ) -> Embedding:
-    """Greedily solve  min |x - sum w_k z_k|^2 + r |w|^2  with  sum w_k = 1,  for each row x of `queries`.
+    """Write each query as a weighted mean of a few atoms, as in locally linear embedding.
 
-    The nearest row of `atoms` is picked first. Each further step picks the one that lowers the objective
-    most, until none does or there are `max_neighbors` (the paper's K).
+    Parameters
+    ----------
+    queries : array, n x m
+        A query in each row.
+    atoms : array, p x m
+        The rows to choose from.
+    max_neighbors : int
+        The most atoms that a query may use: the paper's K.
+    n_candidates : int, optional
+        Choose only among this many nearest atoms: the paper's kappa. Try 2K. By default all atoms compete,
+        which costs each query p x K x m operations.
+    ridge : float
+        The penalty r, as a multiple of the squared distance to the nearest atom, so that an exact match
+        stays exact. 0 is the algorithm as printed, whose weights grow very large once K nears m.
 
-    n_candidates: pick only among this many nearest atoms (the paper's kappa; try 2K). By default all
-        atoms compete, which costs each query atoms x K x dimensions.
-    ridge: r, as a multiple of the squared distance to the nearest atom, so that an exact match stays
-        exact. 0 is the algorithm as printed, whose weights run wild once K nears the dimension.
+    Returns
+    -------
+    Embedding
+        With `.indices`, `.weights` and `.errors`. Its `.combine(rows)` gives the same weights to other rows.
+
+    Notes
+    -----
+    It greedily solves  min |x - sum w_k z_k|^2 + r |w|^2  with  sum w_k = 1,  by Algorithm 1 of [1]_. The
+    nearest atom is picked first. Each further step picks the one that lowers the objective most, until none
+    does. The paper prints no ridge, but one on the Gram matrix is standard in locally linear embedding [2]_.
+
+    References
+    ----------
+    .. [1] M. Türkan, M. Alain, D. Thoreau, P. Guillotel and C. Guillemot, "Epitomic image factorization
+           via neighbor-embedding", ICIP 2015. https://inria.hal.science/hal-01204755
+    .. [2] S. Roweis and L. Saul, "Nonlinear dimensionality reduction by locally linear embedding",
+           Science 290, 2000.
+
+    Examples
+    --------
+    >>> found = embed([[1.0, 0]], [[0.0, 0], [4, 0], [0, 4]], max_neighbors=2, ridge=0)
+    >>> found.indices.tolist(), found.weights.round(3).tolist()
+    ([[0, 1]], [[0.75, 0.25]])
     """
     rows = as_rows(atoms, "atoms", dtype=np.float64)
     points = as_rows(queries, "queries", dtype=np.float64, width=rows.shape[1])

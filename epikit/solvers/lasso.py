@@ -12,11 +12,40 @@ from .coding import Codes, Dictionary, code_in_threads
 
 
 def lasso(signals: ArrayLike, atoms: ArrayLike, penalty: float) -> csr_array:
-    """The codes that minimise  1/2 |x - a D|^2 + penalty * sum_j |d_j| |a_j|,  a row for each signal.
+    """Sparse codes by the lasso, which trades the error against the sum of the weights' sizes.
 
-    Weighting by |d_j| makes the fit independent of the atoms' norms, so this is the plain lasso on unit
-    atoms. `penalty` is in the signals' units: no atom correlates with a residual by more than it.
-    Atoms are rows, and may be zero or repeated. Arithmetic is float32.
+    Parameters
+    ----------
+    signals : array, n x m
+        A signal in each row.
+    atoms : array, p x m
+        The dictionary D. Its rows may have any norm, and may be zero or repeated.
+    penalty : float
+        In the signals' units: no unit atom correlates with a residual by more than this. A higher penalty
+        gives sparser codes.
+
+    Returns
+    -------
+    scipy.sparse.csr_array, n x p
+        The codes, so that `codes @ atoms` approximates the signals.
+
+    Notes
+    -----
+    It minimises  1/2 |x - a D|^2 + penalty * sum_j |d_j| |a_j|  exactly, by least angle regression [1]_ in
+    float32. The factor |d_j| is that of [2]_. It makes the fit independent of the atoms' norms, so this is
+    the plain lasso on unit atoms.
+
+    References
+    ----------
+    .. [1] B. Efron, T. Hastie, I. Johnstone and R. Tibshirani, "Least angle regression", Annals of
+           Statistics 32(2), 2004.
+    .. [2] L. Benoît, J. Mairal, F. Bach and J. Ponce, "Sparse image representation with epitomes",
+           CVPR 2011. https://arxiv.org/abs/1110.2855
+
+    Examples
+    --------
+    >>> lasso([[3.0, 0.5]], [[1, 0], [0, 1]], penalty=1).toarray().round(3).tolist()
+    [[2.0, 0.0]]
     """
     level = as_penalty(penalty)
     dictionary = Dictionary(atoms)

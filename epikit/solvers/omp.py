@@ -17,12 +17,39 @@ LEAST_RIDGE = 2e-6  # keeps the rounded Gram matrix positive definite, however a
 def omp(
     signals: ArrayLike, atoms: ArrayLike, *, max_error: float | None = None, max_atoms: int | None = None
 ) -> csr_array:
-    """Greedy codes for  min |a|_0  such that  |x - a D|^2 <= max_error,  a row for each row of `signals`.
+    """Sparse codes by orthogonal matching pursuit (OMP), which adds one atom at a time.
 
-    Each step adds the atom that lowers the error most once all weights are refitted (the order-recursive
-    variant). It stops at `max_error`, at `max_atoms`, or when no atom helps; give either or both. A signal
-    already within the error takes no atom. Atoms are rows of any norm, and may be zero or repeated.
-    Arithmetic is float32, which resolves errors down to about 1e-6 of a signal's energy.
+    Parameters
+    ----------
+    signals : array, n x m
+        A signal in each row.
+    atoms : array, p x m
+        The dictionary D. Its rows may have any norm, and may be zero or repeated.
+    max_error : float, optional
+        Stop once the squared error is at most this. A signal that is already within it takes no atom.
+    max_atoms : int, optional
+        Stop at this many atoms. Give either limit, or both.
+
+    Returns
+    -------
+    scipy.sparse.csr_array, n x p
+        The codes, so that `codes @ atoms` approximates the signals.
+
+    Notes
+    -----
+    It greedily solves  min |a|_0  such that  |x - a D|^2 <= max_error.  Each step adds the atom that lowers
+    the error most once all weights are refitted (the order-recursive variant), and it also stops when no
+    atom helps. Arithmetic is float32, which resolves errors down to about 1e-6 of a signal's energy.
+
+    References
+    ----------
+    .. [1] S. F. Cotter, J. Adler, B. D. Rao and K. Kreutz-Delgado, "Forward sequential algorithms for best
+           basis selection", IEE Proceedings: Vision, Image and Signal Processing 146(5), 1999.
+
+    Examples
+    --------
+    >>> omp([[3.0, 0.5]], [[1, 0], [0, 1]], max_error=1).toarray().round(3).tolist()
+    [[3.0, 0.0]]
     """
     if max_error is None and max_atoms is None:
         raise ValueError("give max_error, max_atoms or both, to say when to stop")

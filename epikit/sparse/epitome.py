@@ -7,7 +7,7 @@ import numpy as np
 
 from ..basics.archive import Archive, write_archive
 from ..basics.atomic import PathLike
-from ..basics.card import card
+from ..basics.card import card, tiles
 from ..basics.image import Array, check_finite
 
 
@@ -24,11 +24,30 @@ class Round:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SparseEpitome:
-    """What `learn_epitome` returns.
+    """Learned epitomes and their dictionary, as `learn_epitome` returns them.
 
-    `atoms` is phi(images), a square patch in each row. `history` holds the start and then every round.
-    `phi` is only the name of the map: the record keeps its outcome and none of its code, so a file learned
-    with a phi of your own loads whole on a machine that lacks the class.
+    Attributes
+    ----------
+    atoms : array
+        The dictionary phi(images), with a square patch in each row.
+    history : tuple of Round
+        The start and then every round, each with `.objective` and `.images`.
+    penalty : float
+        The lasso's penalty in the last round.
+    phi : str
+        The name of the map from images to atoms.
+
+    Notes
+    -----
+    This is plain data. It keeps the outcome of phi and none of its code, so a file that was learned with a
+    phi of your own loads on a machine that lacks the class.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> learned = epikit.learn_epitome(epikit.samples.image("text"), n_epitomes=4, size=10, rounds=2)
+    >>> len(learned.history), learned.patch_size, learned.picture().shape
+    (3, 8, (21, 21))
     """
 
     atoms: Array
@@ -50,14 +69,7 @@ class SparseEpitome:
 
     def picture(self, round: int = -1) -> Array:
         """The epitomes of one round in a grid on white, in 0..1 with zero at mid-grey."""
-        images = self.history[round].images
-        count, height, width = images.shape
-        across = math.ceil(math.sqrt(count))
-        down = math.ceil(count / across)
-        cells = np.ones((down * across, height + 1, width + 1), np.float32)
-        contrast = np.quantile(np.abs(images), 0.97) or 1  # corners belong to few atoms, and run wild
-        cells[:count, :height, :width] = np.clip(0.5 + 0.5 * images / contrast, 0, 1)
-        return np.block([list(row) for row in np.split(cells, down)])[:-1, :-1]
+        return tiles(self.history[round].images)
 
     def save(self, path: PathLike) -> None:
         """Write everything to one file, which `epikit.load` reads."""

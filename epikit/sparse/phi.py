@@ -15,6 +15,30 @@ class Phi(ABC):
     """A linear map from images, an array of `shape` = (count, height, width), to square patches in rows.
 
     To write your own, set `shape` and define `__call__` and `adjoint`. The projection follows from them.
+
+    Notes
+    -----
+    Learning keeps the dictionary D in the image of phi, so atoms that phi makes from the same pixels are
+    learned together. `learn_epitome` tests that `adjoint` is the true adjoint.
+
+    References
+    ----------
+    .. [1] L. Benoît, J. Mairal, F. Bach and J. Ponce, "Sparse image representation with epitomes",
+           CVPR 2011. https://arxiv.org/abs/1110.2855
+
+    Examples
+    --------
+    >>> class Mirrored(Phi):
+    ...     shape = (1, 2, 2)
+    ...
+    ...     def __call__(self, images):
+    ...         return np.concatenate([images, images[:, :, ::-1]]).reshape(2, 4)
+    ...
+    ...     def adjoint(self, atoms):
+    ...         plain, mirrored = atoms.reshape(2, 1, 2, 2)
+    ...         return plain + mirrored[:, :, ::-1]
+    >>> Mirrored().project(np.array([[2.0, 0, 0, 0], [0, 0, 0, 0]])).tolist()
+    [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]]
     """
 
     shape: tuple[int, int, int]
@@ -48,7 +72,22 @@ class Phi(ABC):
 
 
 class Epitomes(Phi):
-    """Every patch of `count` epitomes, each `size` pixels square or (height, width), is an atom."""
+    """The poster's phi: every patch of a few small images is an atom.
+
+    Parameters
+    ----------
+    count : int
+        The number of epitomes.
+    size : int or (int, int)
+        The side of each in pixels, or its height and width.
+    patch_size : int
+        The side of an atom.
+
+    Examples
+    --------
+    >>> Epitomes(1, (2, 3), patch_size=2)(np.array([[[1, 2, 3], [4, 5, 6]]])).tolist()
+    [[1, 2, 4, 5], [2, 3, 5, 6]]
+    """
 
     copies = 1  # atoms for each patch
 
@@ -88,14 +127,36 @@ class Epitomes(Phi):
 
 
 class Flat(Epitomes):
-    """The classical dictionary: `count` atoms that share nothing, each an epitome the size of a patch."""
+    """The classical dictionary: `count` atoms that share nothing, each an epitome the size of a patch.
+
+    Parameters
+    ----------
+    count : int
+        The number of atoms.
+    patch_size : int
+        The side of an atom.
+
+    Examples
+    --------
+    >>> Flat(256).shape
+    (256, 8, 8)
+    """
 
     def __init__(self, count: int, patch_size: int = 8) -> None:
         super().__init__(count, patch_size, patch_size)
 
 
 class SymmetricEpitomes(Epitomes):
-    """Epitomes whose patches also count flipped and turned by right angles: eight atoms for each."""
+    """Epitomes whose patches also count flipped and turned by right angles: eight atoms for each.
+
+    The parameters are those of `Epitomes`.
+
+    Examples
+    --------
+    >>> phi = SymmetricEpitomes(1, 9)
+    >>> phi(np.zeros(phi.shape)).shape  # four patches, in eight views each
+    (32, 64)
+    """
 
     copies = 8
 

@@ -95,8 +95,10 @@ class Schedule:
         bound = noise_bound(patches.shape[1], self.sigma)
         useful = np.flatnonzero(energies > bound) if self.sigma else np.arange(len(patches))
         usual = 0.25 * math.sqrt(energies.mean())
-        penalties = iter(np.linspace(*_ends(self.penalty, "penalty") or (usual, usual), self.rounds))
-        sizes = iter(np.geomspace(*_ends(self.batch, "batch") or (1, 1), self.rounds).astype(int))
+        first, last = _ends(self.penalty, "penalty") or (usual, usual)
+        least, most = _ends(self.batch, "batch") or (1, 1)
+        penalties = iter(np.linspace(first, last, self.rounds))
+        sizes = iter(np.geomspace(least, most, self.rounds).astype(int))
 
         def code(atoms: Array) -> Objective:
             rows = rng.choice(useful, min(len(useful), next(sizes)), replace=False) if self.batch else useful

@@ -152,6 +152,11 @@ def test_a_table_rounds_by_column_and_leaves_gaps():
     assert table._repr_markdown_() == repr(table)
 
 
+def test_a_list_of_rows_needs_no_names():
+    lines = repr(plot.table([{"clip": "city", "dB": 1.25}, {"clip": "a", "dB": None}], digits=2)).splitlines()
+    assert lines == ["| clip |   dB |", "| :--- | ---: |", "| city | 1.25 |", "| a    |      |"]
+
+
 def test_a_name_stays_text_in_a_table():
     from bs4 import BeautifulSoup
     from nbconvert.filters import markdown2html
