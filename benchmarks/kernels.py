@@ -16,7 +16,7 @@ import epikit
 from epikit.experiments.data import markdown
 from epikit.factored.consistency import STEPS
 from epikit.solvers.groups import GROUP, WINDOW
-from epikit.solvers.matching import MATCHES, MOST_TRIED
+from epikit.solvers.matching import GUESSES, MATCHES
 from epikit.sparse.sliding import centered, sample
 
 IMAGE = picture("CIF")
@@ -35,7 +35,7 @@ def regression(pilot, noisy, groups, offsets, *rest):
     return len(groups) * len(offsets) * (4 * small**2 * large + 2 * small**3)
 
 
-def solves(queries, atoms, found, start, ridges):
+def solves(queries, atoms, runs, found, start, ridges):
     return ridges.size * (len(queries.window) ** 2 * (MATCHES + 5) + MATCHES**2 / 3)
 
 
@@ -65,15 +65,15 @@ KERNELS = {
     "Grouping patches": ("solvers.groups._match", DENOISE, lambda *a: 3 * (WINDOW * a[4]) ** 2 * len(a[-1])),
     "Grouped ridge": ("solvers.groups._regress", DENOISE, regression),
     "Search by propagation, counted at its most": (
-        "solvers.blending.improve",
+        "_kernels.search.improve",
         FACTORIZE,
-        lambda *a: 4 * a[0].window.size * MOST_TRIED * a[-1].size / MATCHES,
+        lambda *a: 4 * a[0].window.size * (3 * MATCHES + 8 + GUESSES) * a[-1].size / MATCHES,
     ),
-    "Weights of the matches": ("solvers.blending._weigh", FACTORIZE, solves),
+    "Weights of the matches": ("solvers.blending.fit", FACTORIZE, solves),
     "Painting patches": (
-        "solvers.blending._add_patches",
+        "solvers.blending.add_patches",
         FACTORIZE,
-        lambda source, matches, *_: 128 * matches.size,
+        lambda source, shape, matches, *_: 128 * matches.size,
     ),
     # At scale 2 a reduction, or its adjoint, takes 18 operations a pixel.
     "Conjugate gradients": (

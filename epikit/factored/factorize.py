@@ -14,9 +14,6 @@ from .paper import growth as paper_growth
 from .paper.model import Pairs, Settings
 from .stopping import Goal
 
-MODEL_OPTIONS = ("patch_size", "max_neighbors", "n_candidates", "ridge", "interpolate")
-GROWTH_OPTIONS = ("block_stride", "shortlist")
-
 
 def factorize(
     image: ArrayLike,
@@ -26,7 +23,13 @@ def factorize(
     psnr: float | None = None,
     tolerance: float | None = None,
     method: Literal["default", "paper"] = "default",
-    **paper: Any,
+    patch_size: int | None = None,
+    max_neighbors: int | None = None,
+    ridge: float | None = None,
+    n_candidates: int | None = None,
+    interpolate: bool | None = None,
+    block_stride: int | None = None,
+    shortlist: int | None = paper_growth.SHORTLIST,
 ) -> Epitome:
     """Keep a low-resolution copy of `image`, and the few full-resolution pixels that explain the rest.
 
@@ -48,27 +51,40 @@ def factorize(
     block_stride: the distance between blocks; below n they overlap.
     shortlist: how many similar patches each block votes on in Eq. 2; 32 by default, and None for all.
     """
-    if unknown := paper.keys() - {*MODEL_OPTIONS, *GROWTH_OPTIONS}:
-        raise TypeError(f"factorize() got an unexpected keyword argument {min(unknown)!r}")
+    model = _given(
+        patch_size=patch_size,
+        max_neighbors=max_neighbors,
+        ridge=ridge,
+        n_candidates=n_candidates,
+        interpolate=interpolate,
+    )
+    paper = model | _given(block_stride=block_stride)
+    if shortlist != paper_growth.SHORTLIST:
+        paper["shortlist"] = shortlist
     if method not in ("default", "paper"):
         raise ValueError(f'method must be "default" or "paper", not {method!r}')
     if paper and method != "paper":
         raise ValueError(f'{min(paper)} is an option of method="paper" only')
     goal, pixels = Goal.of(fraction, psnr, tolerance), as_image(image)
     grid = Grid(pixels.shape[:2], as_scale(scale))
-    model = {name: paper.pop(name) for name in MODEL_OPTIONS if name in paper}
     settings = Settings.of(grid.scale, **model) if method == "paper" else None
     check_size(pixels.shape[0], pixels.shape[1], "image", settings.patch_size if settings else PATCH)
 
     low, planes, rebuilt = low_copy(pixels, grid), to_planes(pixels), None
     if settings:
-        grown = paper_growth.grow(planes, Pairs(to_planes(low), grid, settings), goal, **paper)
+        grown = paper_growth.grow(
+            planes, Pairs(to_planes(low), grid, settings), goal, block_stride, shortlist
+        )
     else:
         grown, rebuilt = growth.grow(planes, to_planes(low), grid, goal)
     epitome = Epitome(grid, low, pixels[births(grid, grown, settings) < len(grown.counts)], grown, settings)
     if rebuilt is not None:
         vars(epitome)["rebuilt"] = rebuilt  # a loaded epitome gets the same planes by replaying growth
     return epitome
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def low_copy(image: Array, grid: Grid) -> Array:

@@ -1,23 +1,24 @@
-"""Sixteen near neighbours for each patch of a picture, found by propagation (Barnes et al., PatchMatch).
+"""Near neighbours for each patch of a picture, found by propagation (Barnes et al., PatchMatch).
 
 A patch tries its own last matches, those of the patches around it, and a few at random. Patches are read
-in place from planes, eight numbers to a row, so no table of patches is ever built.
+in place from planes, so no table of patches is ever built. A match is a place, packed as y << 32 | x.
 """
 
-from typing import Any, NamedTuple
+import functools
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.jit import inlined, kernel
-from .._kernels.lanes import LANES, load, shifted, splat, store, totals, where_less
+from .._kernels import search
 from ..basics.image import Array
+from ..basics.parallel import even_spans, in_threads
 
-PATCH = LANES  # side of the full-resolution patch that a match stands for
-MATCHES = 2 * LANES
-SHARED = 8  # matches that a patch takes from each patch beside it
-GUESSES = 16
-MOST_TRIED = MATCHES + 4 * SHARED + 9 + GUESSES + LANES
-FAR = np.float32(1e30)  # the distance of a match that does not exist
+PATCH = 8  # the usual side of the full-resolution patch that a match stands for
+MATCHES = 16  # the usual number of neighbours
+MAX_MATCHES = 64
+GUESSES = 16  # random places that a patch tries in a sweep
+BAND = 40  # rows of queries that a thread takes at a time
 
 
 class Axis(NamedTuple):
@@ -33,9 +34,10 @@ class Queries(NamedTuple):
 
     features: Array
     emphasis: Array
-    window: Array
+    window: Array  # square, of any side
     down: Axis
     across: Axis
+    patch_size: int = PATCH  # at full resolution
 
 
 class Atoms(NamedTuple):
@@ -52,142 +54,62 @@ class Atoms(NamedTuple):
 
 
 def bell(size: int, sigma: float) -> Array:
-    """A Gaussian window of size x size, padded with zeros to whole lanes."""
+    """A Gaussian window of size x size."""
     side = np.exp(-0.5 * ((np.arange(size) - (size - 1) / 2) / sigma) ** 2)
-    return np.pad(np.outer(side, side), ((0, 0), (0, LANES - size))).astype(np.float32)
+    return np.outer(side, side).astype(np.float32)
 
 
-def first_matches(queries: Queries, atoms: Atoms) -> Array:
-    """A 4x4 spread of places around each query's own. A place is packed as y << 32 | x."""
-    spread = np.array([-4, -1, 1, 4])
+def first_matches(queries: Queries, atoms: Atoms, count: int = MATCHES) -> Array:
+    """`count` places in a small square around each query's own."""
+    n = math.ceil(math.sqrt(count))
+    spread = np.rint(2.6 * (np.arange(n) - (n - 1) / 2)).astype(np.int64)
     y, x = (
         np.clip(axis.starts[:, None] * (side - 1) // max(axis.starts[-1], 1) + spread, 0, side - 1)
         for axis, side in zip((queries.down, queries.across), atoms.cost.shape)
     )
-    return ((y << 32)[:, None, :, None] | x[:, None]).reshape(len(y), len(x), MATCHES)
+    rows, columns = np.divmod(np.arange(count), n)
+    return np.bitwise_or(y[:, None, rows] << 32, x[:, columns], order="C")
 
 
-@inlined
-def address(queries: Queries, atoms: Atoms, i: int, j: int, place: int) -> int:
-    """Where the features of the atom at `place` begin, in phase with query (i, j)."""
-    row = atoms.rows[np.uint64(atoms.step * (place >> 32) + queries.down.phases[i])]
-    return row + atoms.columns[np.uint64(atoms.step * (place & 0xFFFFFFFF) + queries.across.phases[j])]
-
-
-@kernel
-def improve(
+def match(
     queries: Queries,
     atoms: Atoms,
-    old: Array,
-    start: int,
-    sweep: int,
-    skip_own: bool,
-    new: Array,
-    distances: Array,
-) -> None:
-    """Fill `new` with better matches than `old`, nearest first, for the query rows from `start` on.
+    matches: Array,
+    sweeps: range,
+    *,
+    guesses: int = GUESSES,
+    skip_own: bool = False,
+) -> tuple[Array, Array]:
+    """As many matches as before but nearer ones, nearest first, and their distances.
 
-    Odd sweeps run backwards, so that good matches travel both ways. With `skip_own`, the queries and
-    the atoms are the same picture, and no patch may match itself.
+        d(x, z) = cost(z) sum_p window_p emphasis_p (x_p - z_p)^2
+
+    The numbers in `sweeps` seed the random guesses. With `skip_own`, the queries and the atoms are the same
+    picture, and no patch may match itself.
     """
-    features, emphasis, window, down, across = queries
-    values, atom_rows, atom_columns, step, cost = atoms
-    tops, lefts = down.starts, across.starts
-    pitch, atom_pitch = features.shape[1], values.shape[1]
-    height, width = cost.shape
-    stop = start + len(new)
-    tried, seen = np.empty(MOST_TRIED, np.int64), np.zeros(4096, np.int32)
-    squares, scores = np.zeros((MOST_TRIED, LANES), np.float32), np.empty(MOST_TRIED, np.float32)
-    hopeful = np.empty(MOST_TRIED, np.uint64)
-    query, weights, order = np.empty(64, np.float32), np.empty(64, np.float32), np.empty(16, np.float32)
-    way = 1 - 2 * (sweep & 1)
-    for visit in range((stop - start) * len(lefts)):
-        index = visit if way > 0 else (stop - start) * len(lefts) - 1 - visit
-        i, j = start + index // len(lefts), index % len(lefts)
-        for r in range(len(window)):
-            at = down.offsets[i] + across.offsets[j] + r * pitch
-            store(query, r * LANES, load(features, at))
-            store(weights, r * LANES, load(emphasis, at) * load(window, r * LANES))
+    if matches.shape[2] > MAX_MATCHES or guesses > 2 * GUESSES:
+        raise ValueError(f"the limits are {MAX_MATCHES} neighbours and {2 * GUESSES} guesses")
+    problem, distances = in_runs(queries, atoms), np.empty(matches.shape, np.float32)
 
-        count, stamp = 0, 1 + visit * cost.size
-        for di, dj in ((0, 0), (0, -way), (-way, 0), (0, way), (way, 0)):
-            u, v = i + di, j + dj
-            if 0 <= u < len(tops) and 0 <= v < len(lefts):
-                visited = di + dj == -way and start <= u < stop
-                dy, dx = tops[i] - tops[u], lefts[j] - lefts[v]
-                for k in range(SHARED if di or dj else MATCHES):
-                    place = new[u - start, v, k] if visited else old[u, v, k]
-                    y, x = (place >> 32) + dy, (place & 0xFFFFFFFF) + dx
-                    count = _try(tried, count, seen, stamp, y, x, height, width)
+    def work(old: Array, new: Array, sweep: int, rows: slice) -> None:
+        search.improve(*problem, old, rows.start, sweep, guesses, skip_own, new[rows], distances[rows])
 
-        near = far = splat(FAR)
-        near_ids = far_ids = splat(0)
-        own, scored = (tops[i] << 32 | lefts[j]) if skip_own else -1, 0
-        row_phase, column_phase = down.phases[i], across.phases[j]
-        for stage in range(2):
-            for c in range(scored, count):
-                place = tried[np.uint64(c)]
-                y, x = place >> 32, place & 0xFFFFFFFF
-                at = (
-                    atom_rows[np.uint64(step * y + row_phase)]
-                    + atom_columns[np.uint64(step * x + column_phase)]
-                )
-                even = odd = splat(0)
-                for r in range(0, len(window), 2):
-                    a = load(values, at + r * atom_pitch) - load(query, r * LANES)
-                    b = load(values, at + (r + 1) * atom_pitch) - load(query, (r + 1) * LANES)
-                    even += a * a * load(weights, r * LANES)
-                    odd += b * b * load(weights, (r + 1) * LANES)
-                store(
-                    squares, c * LANES, splat(FAR) if place == own else (even + odd) * cost[np.uint64(y), x]
-                )
-            for c in range(scored, count, LANES):
-                store(scores, c, totals(squares, c * LANES))
-            store(order, 0, far)
-            waiting, worst = 0, order[LANES - 1]
-            for c in range(scored, count):
-                hopeful[np.uint64(waiting)] = c
-                waiting += scores[np.uint64(c)] < worst
-            for pick in hopeful[:waiting]:
-                far, far_ids = _insert(scores[pick], np.int32(pick), far, far_ids, near, near_ids)
-                near, near_ids = _insert(scores[pick], np.int32(pick), near, near_ids, splat(-1), near_ids)
-            scored = count
-            store(order, 0, near_ids)
-            store(order, LANES, far_ids)
-            state = ((sweep * len(tops) + i) * len(lefts) + j + 1) * 0x1E3779B97F4A7C15
-            for guess in range(9 + GUESSES if stage == 0 else 0):
-                state = state * 6364136223846793005 + 1442695040888963407
-                if guess < 9:
-                    place, dy, dx = tried[int(order[0])], guess // 3 - 1, guess % 3 - 1
-                else:
-                    place, radius = tried[int(order[state >> 62 & 3])], 2 << guess % 8
-                    place = own if skip_own and guess % 8 < 4 else place
-                    dy = ((state >> 42 & 0xFFFFF) * (2 * radius + 1) >> 20) - radius
-                    dx = ((state >> 22 & 0xFFFFF) * (2 * radius + 1) >> 20) - radius
-                y, x = (place >> 32) + dy, (place & 0xFFFFFFFF) + dx
-                count = _try(tried, count, seen, stamp, y, x, height, width)
-
-        for k in range(MATCHES):
-            new[i - start, j, k] = tried[int(order[k])]
-        store(distances, index * MATCHES, near)
-        store(distances, index * MATCHES + LANES, far)
+    for sweep in sweeps:
+        old, matches = matches, np.empty_like(matches)
+        in_threads(functools.partial(work, old, matches, sweep), bands(len(matches)))
+    return matches, distances
 
 
-@inlined
-def _try(tried: Array, count: int, seen: Array, stamp: int, y: int, x: int, height: int, width: int) -> int:
-    """Add a place to the first `count` of `tried`, unless a small hash table has it under this stamp."""
-    y, x = min(max(y, 0), height - 1), min(max(x, 0), width - 1)
-    slot, key = np.uint64((y & 63) << 6 | x & 63), np.int32(stamp + y * width + x)
-    tried[np.uint64(count)] = y << 32 | x
-    fresh, seen[slot] = seen[slot] != key, key
-    return count + fresh
+def bands(n_rows: int) -> list[slice]:
+    """Rows of queries for the threads: two lots, even for a small picture."""
+    return even_spans(n_rows, min(BAND, max(BAND // 2, n_rows // 2)))
 
 
-@inlined
-def _insert(distance: Any, index: Any, ranked: Any, ids: Any, before: Any, ids_before: Any) -> Any:
-    """Eight sorted distances and their ids, with one more put in its place and no branch taken."""
-    moved, ids_moved = shifted(before, ranked), shifted(ids_before, ids)
-    return (
-        where_less(distance, ranked, where_less(distance, moved, moved, distance), ranked),
-        where_less(distance, ranked, where_less(distance, moved, ids_moved, index), ids),
+def in_runs(queries: Queries, atoms: Atoms) -> tuple[Queries, Atoms, search.Runs]:
+    """The problem as the kernels read it."""
+    runs = search.cut(queries.window, queries.features.shape[1], atoms.features.shape[1])
+    features, emphasis, values = (
+        search.flat(plane, overrun=runs.weights.size > queries.window.size)
+        for plane in (queries.features, queries.emphasis, atoms.features)
     )
+    return queries._replace(features=features, emphasis=emphasis), atoms._replace(features=values), runs

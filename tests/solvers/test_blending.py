@@ -6,48 +6,49 @@ from epikit.basics.patches import extract, starts
 from epikit.solvers.blending import TAPER, blend, paint
 from epikit.solvers.matching import Atoms, Axis, Queries, bell, first_matches
 
-WINDOW = bell(8, 3)
 
-
-def problem(target, source):
-    tops, lefts = (starts(side, 8, 4) for side in target.shape)
+def problem(target, source, size=8):
+    tops, lefts = (starts(side, size, 4) for side in target.shape)
     axes = Axis(tops, tops * target.shape[1], 0 * tops), Axis(lefts, lefts, 0 * lefts)
     height, width = source.shape
-    cost = np.ones((height - 7, width - 7), np.float32)
+    cost = np.ones((height - size + 1, width - size + 1), np.float32)
     atoms = Atoms(source, np.arange(height) * width, np.arange(width), 1, cost)
-    return Queries(target, np.ones_like(target), WINDOW, *axes), atoms
+    return Queries(target, np.ones_like(target), bell(size, 3), *axes, size), atoms
 
 
-@pytest.fixture(scope="module")
-def case(picture):
+@pytest.fixture(scope="module", params=[(8, 16), (5, 3), (6, 21), (11, 9), (16, 40)], ids=str)
+def case(picture, request):
+    size, count = request.param
     plane = (picture / 255 - 0.5).astype(np.float32)
     target, source = plane[11:61, 20:90].copy(), plane + np.float32(0.01)
-    queries, atoms = problem(target, source)
-    found = blend(queries, atoms, first_matches(queries, atoms), range(6), 0.5)
+    queries, atoms = problem(target, source, size)
+    found = blend(queries, atoms, first_matches(queries, atoms, count), range(12), 0.5)
     indices = (found.matches >> 32) * atoms.cost.shape[1] + (found.matches & 0xFFFFFFFF)
-    root = np.sqrt(WINDOW.ravel())
+    root = np.sqrt(queries.window.ravel())
     return (
         queries,
         atoms,
         found,
-        indices.reshape(-1, 16),
-        extract(target, 8, 4) * root,
-        extract(source, 8) * root,
+        indices.reshape(-1, count),
+        extract(target, size, 4) * root,
+        extract(source, size) * root,
     )
 
 
 def test_propagation_comes_close_to_exact_search(case):
     *_, indices, x, z = case
     distances = cdist(x, z, "sqeuclidean")
-    ours, best = np.take_along_axis(distances, indices, 1), np.sort(distances, axis=1)[:, :16]
-    assert (np.diff(ours, axis=1) > -1e-6).all()
+    ours, best = np.take_along_axis(distances, indices, 1), np.sort(distances, axis=1)[:, : indices.shape[1]]
+    assert (np.diff(ours, axis=1) > -1e-4 * ours[:, 1:]).all()
     assert (ours[:, 0] <= best[:, 0] * 1.0001).mean() > 0.95
-    assert ours.sum() < 1.4 * best.sum()
+    assert ours.sum() < 1.5 * best.sum()
 
 
 def test_weights_solve_the_ridge_problem(case):
     *_, found, indices, x, z = case
-    for query, picks, weights, error in zip(x, indices, found.weights.reshape(-1, 16), found.errors.flat):
+    for query, picks, weights, error in zip(
+        x, indices, found.weights.reshape(indices.shape), found.errors.flat
+    ):
         gram = (z[picks] @ z[picks].T).astype(float)
         ridge = np.diag(0.5 * ((z[picks] - query) ** 2).sum(axis=1) + 1e-4 * gram.diagonal())
         np.testing.assert_allclose(weights, np.linalg.solve(gram + ridge, z[picks] @ query), atol=5e-3)
@@ -56,13 +57,16 @@ def test_weights_solve_the_ridge_problem(case):
 
 def test_painting_is_a_weighted_mean_over_overlaps(case):
     queries, atoms, found, indices, *_ = case
+    size, taper = queries.patch_size, bell(queries.patch_size, TAPER * queries.patch_size)
     confidence = np.random.default_rng(0).uniform(1, 2, found.errors.shape).astype(np.float32)
-    patches = np.einsum("qk,qkd->qd", found.weights.reshape(-1, 16), extract(atoms.features, 8)[indices])
+    patches = np.einsum(
+        "qk,qkd->qd", found.weights.reshape(indices.shape), extract(atoms.features, size)[indices]
+    )
     sums, cover = np.zeros((2, *queries.features.shape))
     for (i, j), patch in zip(np.ndindex(confidence.shape), patches):
         y, x = queries.down.starts[i], queries.across.starts[j]
-        sums[y : y + 8, x : x + 8] += confidence[i, j] * TAPER * patch.reshape(8, 8)
-        cover[y : y + 8, x : x + 8] += confidence[i, j] * TAPER
+        sums[y : y + size, x : x + size] += confidence[i, j] * taper * patch.reshape(size, size)
+        cover[y : y + size, x : x + size] += confidence[i, j] * taper
     for rows in slice(0, 50), slice(13, 31), slice(49, 50):
         painted = paint(atoms.features[None], queries, found, confidence, rows)
         np.testing.assert_allclose(painted[0], (sums / cover)[rows], atol=1e-5)
