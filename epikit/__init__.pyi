@@ -17,14 +17,15 @@ from .factored.factorize import factorize as factorize
 from .files.encoding import write_video as write_video
 from .files.images import read_image as read_image
 from .files.images import write_image as write_image
+from .files.masks import read_mask as read_mask
 from .files.saved import load as load
 from .files.videos import read_video as read_video
+from .inpainting.inpaint import inpaint as inpaint
 from .solvers.embedding import embed as embed
 from .solvers.lasso import lasso as lasso
 from .solvers.omp import omp as omp
 from .sparse.epitome import SparseEpitome as SparseEpitome
 from .sparse.features import EpitomeFeatures as EpitomeFeatures
-from .sparse.inpaint import inpaint as inpaint
 from .sparse.learn import learn_epitome as learn_epitome
 from .sparse.phi import Epitomes as Epitomes
 from .sparse.phi import Flat as Flat

@@ -24,6 +24,7 @@ LAYERS = {
     "sparse": 3,
     "upscaling": 4,
     "denoising": 4,
+    "inpainting": 4,
 }
 EDGE = 5
 

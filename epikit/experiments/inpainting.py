@@ -14,7 +14,7 @@ from .. import samples
 from ..basics.atomic import PathLike
 from ..basics.image import Array, as_image
 from ..basics.metrics import psnr
-from ..sparse.inpaint import inpaint
+from ..inpainting.inpaint import inpaint
 from .data import stills
 from .denoising import CROP, FIVE
 

@@ -4,6 +4,8 @@ Classifiers learn on the left half of each texture and are tested on the right h
 to grey pictures; without it the bundled ones serve.
 """
 
+import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -25,7 +27,7 @@ from .data import stills
 
 WINDOW = 24
 STEP = 4  # pixels between the windows that a segmentation labels
-BATCH = 8192  # windows labelled at a time: all those of a large photo would take gigabytes
+TILE = 160  # windows along each side of a piece: all those of a large photo would take gigabytes
 
 
 def bundled(names: Iterable[str] = ("brick", "gravel", "grass")) -> dict[str, Array]:
@@ -37,8 +39,13 @@ def bundled(names: Iterable[str] = ("brick", "gravel", "grass")) -> dict[str, Ar
 def halves(textures: Mapping[str, Array]) -> tuple[list[Array], list[Array]]:
     """The left and the right halves, all with one mean and contrast, so that neither gives a class away."""
     pairs = [np.array_split(luma(texture), 2, axis=1) for texture in textures.values()]
-    left, right = ([0.5 + 0.15 * (half - half.mean()) / half.std() for half in side] for side in zip(*pairs))
+    left, right = ([_standard(half) for half in side] for side in zip(*pairs))
     return left, right
+
+
+def _standard(grey: Array) -> Array:
+    """A flat picture has no contrast to scale, and stays flat."""
+    return 0.5 + 0.15 * (grey - grey.mean()) / (grey.std() if np.ptp(grey) else np.float32(np.inf))
 
 
 def windows(pictures: Sequence[Array], count: int, seed: int = 0) -> tuple[Array, Array]:
@@ -77,10 +84,15 @@ def mosaic(pictures: Sequence[Array], side: int = 128) -> tuple[Array, Array]:
 def segment(classifier: Pipeline, picture: Array) -> Array:
     """Each pixel's label, from the window round its block of STEP x STEP pixels."""
     padded = np.pad(picture, ((WINDOW - STEP) // 2, (WINDOW + STEP) // 2 - 1), "symmetric")
-    grid = sliding_window_view(padded, (WINDOW, WINDOW))[::STEP, ::STEP]
-    strips = progress(spans(len(grid), max(1, BATCH // grid.shape[1])), "segmenting")
-    guesses = [classifier.predict(grid[rows].reshape(-1, WINDOW**2)) for rows in strips]
-    labels = np.concatenate(guesses).reshape(grid.shape[:2])
+    labels = np.empty([math.ceil(side / STEP) for side in picture.shape], int)
+    tiles = list(itertools.product(*(spans(side, TILE) for side in labels.shape)))
+    for tile in progress(tiles, "segmenting", len(tiles)):
+        piece = padded[tuple(slice(STEP * span.start, STEP * (span.stop - 1) + WINDOW) for span in tile)]
+        if isinstance(classifier[0], EpitomeFeatures):  # overlapping windows share their patches' codes
+            grid, rest = classifier[0].transform_windows(piece, step=STEP), classifier[1:]
+        else:
+            grid, rest = sliding_window_view(piece, (WINDOW, WINDOW))[::STEP, ::STEP], classifier
+        labels[tile] = rest.predict(grid.reshape(labels[tile].size, -1)).reshape(grid.shape[:2])
     return labels.repeat(STEP, axis=0).repeat(STEP, axis=1)[: picture.shape[0], : picture.shape[1]]
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from epikit import EpitomeFeatures, Flat, lasso
@@ -34,3 +35,20 @@ def test_features_follow_the_scale_of_the_pictures():
 def test_bad_options_are_refused(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         EpitomeFeatures(**option).fit(ROWS)
+
+
+@pytest.mark.parametrize(("stride", "step"), [(1, 1), (2, None), (2, 6), (3, 12)])
+def test_windows_of_a_picture_get_the_features_of_their_rows(stride, step):
+    model = EpitomeFeatures(Flat(10, 5), image_shape=(7, 9), stride=stride, rounds=2).fit(ROWS)
+    picture, hop = ROWS[:30, :41], step or stride
+    windows = sliding_window_view(picture, (7, 9))[::hop, ::hop]
+    expected = model.transform(windows.reshape(-1, 63)).reshape(*windows.shape[:2], 10)
+    np.testing.assert_allclose(model.transform_windows(picture, step=step), expected, atol=1e-5)
+
+
+def test_windows_that_cannot_share_patches_are_refused():
+    model = EpitomeFeatures(Flat(10, 5), image_shape=(7, 9), rounds=2).fit(ROWS)
+    with pytest.raises(ValueError, match="multiple of the stride"):
+        model.transform_windows(ROWS, step=3)
+    with pytest.raises(ValueError, match="fit in the picture"):
+        model.transform_windows(ROWS[:6])

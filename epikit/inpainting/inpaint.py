@@ -13,10 +13,10 @@ from ..basics.image import Array, as_image
 from ..basics.parallel import progress
 from ..solvers.coding import Codes, Dictionary, code_in_threads
 from ..solvers.omp import pursue
-from .descent import Objective, descend
-from .learn import initial
-from .phi import Epitomes
-from .sliding import centered, rebuild, sample
+from ..sparse.descent import Objective, descend
+from ..sparse.learn import initial
+from ..sparse.phi import Epitomes
+from ..sparse.sliding import centered, rebuild, sample
 
 PATCH_SIZE = 10
 STRIDE = 4

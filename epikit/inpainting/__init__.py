@@ -1,0 +1,1 @@
+"""Filling in missing pixels: narrow gaps by sparse coding, and wide holes with copied texture."""
