@@ -112,7 +112,7 @@ class Epitome:
         """The planes behind `reconstruct`."""
         low = to_planes(self.low)
         if self.paper:
-            return Pairs(low, self.grid, self.paper).upscale(*self.pairs)
+            return Pairs(low, self.grid, self.paper).rebuild(to_planes(self.image), self.growth.corners)
         rebuild, stored = Rebuild(self.grid, low), to_planes(self.image)
         twins = Twins.find(low, self.grid).only(self.growth.proven)
         for step in progress(self.history[1:], "reconstruct"):
@@ -121,12 +121,11 @@ class Epitome:
 
     @cached_property
     def pairs(self) -> tuple[Array, Array]:
-        """The paper's model (E_d, E): the chosen low and high patches, in rows."""
+        """The paper's model (E_d, E): its low and high atoms, in rows."""
         if not self.paper:
             raise ValueError('only an epitome made with method="paper" consists of patch pairs')
-        return Pairs(to_planes(self.low), self.grid, self.paper).cut(
-            to_planes(self.image), self.growth.corners
-        )
+        pairs = Pairs(to_planes(self.low), self.grid, self.paper)
+        return pairs.cut(to_planes(self.image), pairs.atom_corners(self.growth.corners))
 
     def save(self, path: PathLike) -> None:
         """Write one compressed file, which `epikit.load` reads. docs/format.md describes it."""
@@ -158,7 +157,7 @@ class Epitome:
             header = header or archive.header
             height, width, *channels = (as_count(side, "a side") for side in header["shape"])
             grid = Grid((height, width), as_scale(header["scale"]))
-            paper = header["paper"] and Settings.of(grid.scale, **header["paper"])
+            paper = header["paper"] and Settings.of(grid.scale, **{"atoms": "elected", **header["paper"]})
             check_size(height, width, "its picture", paper.patch_size if paper else PATCH)
             low = packing.decode(archive[f"{prefix}low"], (*grid.low_shape, *channels), "low image")
 

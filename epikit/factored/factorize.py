@@ -11,7 +11,7 @@ from ..solvers.matching import PATCH
 from . import growth
 from .epitome import Epitome, births
 from .paper import growth as paper_growth
-from .paper.model import Pairs, Settings
+from .paper.model import Atoms, Pairs, Settings
 from .stopping import Goal
 
 
@@ -30,6 +30,7 @@ def factorize(
     interpolate: bool | None = None,
     block_stride: int | None = None,
     shortlist: int | None = paper_growth.SHORTLIST,
+    atoms: Atoms | None = None,
 ) -> Epitome:
     """Keep a low-resolution copy of `image`, and the few full-resolution pixels that explain the rest.
 
@@ -50,6 +51,7 @@ def factorize(
     interpolate: enlarge the low image first, so that patches lie at every pixel; on at non-integer scales.
     block_stride: the distance between blocks; below n they overlap.
     shortlist: how many similar patches each block votes on in Eq. 2; 32 by default, and None for all.
+    atoms: every patch inside the "mask", which is the default, or only the "elected" ones.
     """
     model = _given(
         patch_size=patch_size,
@@ -57,6 +59,7 @@ def factorize(
         ridge=ridge,
         n_candidates=n_candidates,
         interpolate=interpolate,
+        atoms=atoms,
     )
     paper = model | _given(block_stride=block_stride)
     if shortlist != paper_growth.SHORTLIST:

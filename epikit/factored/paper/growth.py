@@ -3,13 +3,16 @@
 import bisect
 import functools
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from ...basics.color import pixel_range
 from ...basics.image import Array, as_count
 from ...basics.metrics import decibels
 from ...basics.parallel import progress
+from ...basics.patches import starts
 from ..stopping import EXACT, Goal, Growth
 from .election import Election
 from .model import Pairs
@@ -17,8 +20,8 @@ from .model import Pairs
 MAX_VALUES = 130_000_000  # in all patch pairs together: 1080p in colour at n=8
 MAX_VOTES = 50_000_000
 SHORTLIST = 32
-TIGHTEN = 0.8
-CHECKPOINT = 1.3  # growth in patches between two steps of the history
+TIGHTEN = 0.8  # the paper gives no epsilon; without a tolerance, ours falls by this factor whenever it is met
+CHECKPOINT = 2  # growth in patches between two steps of the history, each of which costs a reconstruction
 
 
 def grow(
@@ -28,48 +31,81 @@ def grow(
     block_stride: int | None = None,
     shortlist: int | None = SHORTLIST,
 ) -> Growth:
-    """Without a tolerance in `goal`, Eq. 2 starts with a loose one, and tightens it whenever it is met."""
+    """Elect patches until `goal` is met. Its PSNR and its tolerance are checked on the rebuilt picture."""
     n = pairs.settings.patch_size
     corners, blocks, shortlist = _plan(len(planes), pairs, block_stride, shortlist)
-    low, high = pairs.cut(planes, corners)
-    election = Election(low, high, blocks, pairs.settings, shortlist)
+    election = Election(*pairs.cut(planes, corners), blocks, pairs, shortlist)
+    finest = EXACT * abs(planes).max()
+
+    @functools.lru_cache(1)
+    def squares(count: int) -> Array:
+        rebuilt = pairs.rebuild(planes, corners[election.chosen[:count]]).clip(*pixel_range(pairs.low))
+        return np.square(rebuilt - planes).mean(axis=0, dtype=np.float64)
 
     @functools.cache
     def psnr_of(count: int) -> float:
-        chosen = election.chosen[:count]
-        rebuilt = pairs.upscale(low[chosen], high[chosen]).clip(*pixel_range(pairs.low))
-        return decibels(np.square(rebuilt - planes).mean(dtype=np.float64))
+        return decibels(squares(count).mean())
 
-    finest = EXACT * abs(planes).max()
-    tolerance = _first_tolerance(goal, pairs, planes, corners[blocks])
-    election.set_tolerance(max(tolerance, finest))
-    mask, room, counts, reason = np.zeros(planes.shape[1:], bool), goal.room(planes[0].size), [0], "psnr"
-    unchosen = (int(i) for i in np.random.default_rng(0).permutation(len(low)) if not election.has(i))
-    for count in progress(itertools.count(), "factorize"):
+    def winners() -> Iterator[int]:
+        tolerance = _first_tolerance(goal, pairs, planes, corners[blocks])
+        while True:
+            election.set_tolerance(tolerance := max(tolerance, finest))
+            yield from iter(election.winner, None)
+            if goal.tolerance is not None or tolerance == finest:
+                break
+            tolerance *= TIGHTEN
+        while len(
+            repairs := _repairs(
+                squares(len(election.chosen)), tolerance, pairs, ~election.is_atom(), block_stride or n
+            )
+        ):
+            yield from (int(patch) for patch in repairs if not election.is_atom(patch))
+
+    mask, room, counts = np.zeros(planes.shape[1:], bool), goal.room(planes[0].size), [0]
+    reason = "exact" if goal.tolerance is None else "tolerance"
+    for count, patch in enumerate(progress(winners(), "factorize")):
         if count >= CHECKPOINT * counts[-1]:
             if goal.reaches(psnr_of(count)):
                 break
             counts.append(count)
-        while (patch := election.winner()) is None and goal.tolerance is None and tolerance > finest:
-            tolerance *= TIGHTEN
-            election.set_tolerance(max(tolerance, finest))
-        if patch is None and goal.tolerance is None and goal.psnr is not None:
-            patch = next(unchosen, None)  # all blocks are exact, but not yet the patches between them
-        if patch is None:
-            reason = "exact" if goal.tolerance is None else "tolerance"
-            break
         place = mask[corners[patch, 0] : corners[patch, 0] + n, corners[patch, 1] : corners[patch, 1] + n]
         if (room := room - int((~place).sum())) < 0:
             reason = "fraction"
             break
         place[:] = True
         election.store(patch)
-    if goal.reaches(psnr_of(count)):
+    if goal.reaches(psnr_of(count := len(election.chosen))):
         reason = "psnr"
         count = bisect.bisect(range(count), False, counts[-1], key=lambda c: goal.reaches(psnr_of(c)))
     counts = sorted({*counts, count})
     psnrs = [psnr_of(count) for count in counts]
     return Growth(corners[election.chosen[:count]], counts, psnrs, reason, np.empty(0, np.uint8))
+
+
+def _repairs(squares: Array, tolerance: float, pairs: Pairs, free: Array, block_stride: int) -> Array:
+    """For each block of the rebuilt picture that misses the tolerance, the worst patch on its worst pixel.
+
+    Eq. 2 judges a block by its own embedding. Section 2.3 averages that with the patches that overlap it,
+    and these can be much worse. `squares` holds each pixel's squared error, and `free` marks the patches
+    that are not atoms yet.
+    """
+    n, size, step = pairs.settings.patch_size, pairs.size, pairs.step
+    sides = [side - size + 1 for side in pairs.guide.shape[:2]]
+    used = np.zeros(sides, bool)
+    used[np.ix_(*(starts(side, size, pairs.stride) for side in pairs.guide.shape[:2]))] = True
+    means = uniform_filter(squares, n, origin=-(n // 2))[::step, ::step][: sides[0], : sides[1]]
+    harm = np.where(used & free.reshape(sides), means, -np.inf)
+    repairs = []
+    # At the far edges, both the last whole block and the strip that is left over count as blocks.
+    tops, lefts = ({*range(0, side, block_stride), side - n} for side in squares.shape)
+    for top, left in itertools.product(sorted(tops), sorted(lefts)):
+        if (block := squares[top : top + n, left : left + n]).mean() > tolerance**2:
+            worst = (np.divmod(block.argmax(), block.shape[1]) + np.array([top, left])) // step
+            y, x = (worst - size + 1).clip(0)
+            if (over := harm[y : worst[0] + 1, x : worst[1] + 1]).max() > -np.inf:
+                down, across = divmod(over.argmax(), over.shape[1])
+                repairs.append((y + down) * sides[1] + x + across)
+    return np.array(repairs)
 
 
 def _plan(channels: int, pairs: Pairs, stride: int | None, shortlist: int | None) -> tuple[Array, Array, int]:

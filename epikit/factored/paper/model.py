@@ -3,28 +3,35 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...basics.image import Array, as_count
-from ...basics.parallel import in_threads, spans
-from ...basics.patches import accumulate, extract, starts
+from ...basics.patches import map_patches, starts
 from ...basics.resample import Grid
 from ...solvers.embedding import RIDGE, Embedder, checked
 
 MAX_PATCH_SIZE = 32
 
+Atoms = Literal["mask", "elected"]
+
 
 @dataclass(frozen=True)
 class Settings:
-    """The paper's n, K and kappa; the ridge; and whether the low image is interpolated first."""
+    """The paper's n, K and kappa; the ridge; whether the low image is interpolated first; and the atoms.
+
+    Section 2.1 gets the epitome "by masking", so every patch inside the mask can be an atom. Section 2.2
+    counts one atom for each elected patch. `atoms` chooses between these two readings.
+    """
 
     patch_size: int
     max_neighbors: int
     n_candidates: int
     ridge: float
     interpolate: bool
+    atoms: Atoms
 
     @classmethod
     def of(
@@ -35,7 +42,10 @@ class Settings:
         n_candidates: int | None = None,
         ridge: float = RIDGE,
         interpolate: bool | None = None,
+        atoms: Atoms = "mask",
     ) -> "Settings":
+        if atoms not in ("mask", "elected"):
+            raise ValueError(f'atoms must be "mask" or "elected", not {atoms!r}')
         interpolate = scale.denominator > 1 if interpolate is None else bool(interpolate)
         n = as_count(4 * math.ceil(scale) if patch_size is None else patch_size, "patch_size", 2)
         if n > MAX_PATCH_SIZE:
@@ -46,7 +56,7 @@ class Settings:
                 "choose a whole scale that divides patch_size, or pass interpolate=True"
             )
         k, kappa, ridge = checked(2 * n if max_neighbors is None else max_neighbors, n_candidates, ridge)
-        return cls(n, k, kappa or 2 * k, ridge, interpolate)
+        return cls(n, k, kappa or 2 * k, ridge, interpolate, atoms)
 
 
 class Pairs:
@@ -61,6 +71,7 @@ class Pairs:
         self.guide = np.moveaxis(grid.enlarge(low) if settings.interpolate else low, 0, 2).astype(float)
         self.canvas = self.guide.shape[0] * self.step, self.guide.shape[1] * self.step
         self.size = settings.patch_size // self.step
+        self.stride = min(int(grid.scale), self.size) if settings.interpolate else 1  # of rebuilt patches
 
     def corners(self, stride: int) -> Array:
         """The corners of patches about `stride` full pixels apart, in reading order."""
@@ -74,27 +85,40 @@ class Pairs:
         low = _patches(self.guide, self.size, corners // self.step)
         return low, _patches(full, self.settings.patch_size, corners)
 
-    def upscale(self, low_atoms: Array, high_atoms: Array) -> Array:
-        """Section 2.3: embed every low patch, give its weights to the high atoms, and average overlaps."""
+    def atom_corners(self, elected: Array) -> Array:
+        """The corners of the atoms: the elected patches, or all that lie inside their mask."""
+        if self.settings.atoms == "elected":
+            return elected
+        mask, window = np.zeros(self.guide.shape[:2], bool), (self.size, self.size)
+        sliding_window_view(mask, window, writeable=True)[tuple(elected.T // self.step)] = True
+        return self.step * np.argwhere(sliding_window_view(mask, window).all(axis=(2, 3)))
+
+    def rebuild(self, planes: Array, elected: Array) -> Array:
+        """The picture itself by section 2.3. `planes` is read only inside the elected patches."""
+        corners = self.atom_corners(elected)
+        return self.upscale(*self.cut(planes, corners), corners)
+
+    def upscale(self, low_atoms: Array, high_atoms: Array, corners: Array | None = None) -> Array:
+        """Section 2.3: embed every low patch, give its weights to the high atoms, and average overlaps.
+
+        corners: where the atoms lie, if they are from this picture. Such a patch is its own exact match,
+            though others may have the same low pixels.
+        """
         if not len(low_atoms):
             return self.grid.enlarge(self.low)
-        settings, n = self.settings, self.settings.patch_size
+        settings, own = self.settings, np.full(self.guide.shape[:2], -1)
         embedder = Embedder(low_atoms, settings.max_neighbors, settings.n_candidates, settings.ridge)
-        spacing = min(int(self.grid.scale), n) if settings.interpolate else self.step
-        tops = starts(len(self.guide), self.size, spacing // self.step)
+        if corners is not None:
+            own[tuple(corners.T // self.step)] = np.arange(len(corners))
 
-        def work(rows: slice) -> tuple[int, Array]:
-            strip = self.guide[tops[rows][0] : tops[rows][-1] + self.size]
-            patches = embedder(extract(strip, self.size, spacing // self.step)).combine(high_atoms)
-            with_count = np.hstack([patches, np.ones((len(patches), n * n))])
-            shape = len(strip) * self.step, self.canvas[1], len(self.low) + 1
-            return tops[rows][0] * self.step, accumulate(with_count, shape, n, spacing)
+        def paint(patches: Array, places: tuple[Array, ...]) -> Array:
+            atoms = own[places].ravel()
+            painted = high_atoms[atoms]
+            painted[atoms < 0] = embedder(patches[atoms < 0]).combine(high_atoms)
+            return painted
 
-        sums = np.zeros((*self.canvas, len(self.low) + 1))
-        for top, strip in in_threads(work, spans(len(tops), 12), "upscale"):
-            sums[top : top + len(strip)] += strip
-        height, width = self.grid.shape
-        return np.moveaxis(sums[..., :-1] / sums[..., -1:], 2, 0)[:, :height, :width].astype(np.float32)
+        picture = map_patches(paint, self.guide, self.size, self.stride, "upscale", zoom=self.step)
+        return np.moveaxis(picture, 2, 0)[:, : self.grid.shape[0], : self.grid.shape[1]].astype(np.float32)
 
 
 def _patches(image: Array, size: int, corners: Array) -> Array:
