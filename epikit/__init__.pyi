@@ -10,7 +10,9 @@ from .basics.metrics import ssim as ssim
 from .basics.resample import bicubic as bicubic
 from .basics.resample import downscale as downscale
 from .denoising.denoise import denoise as denoise
-from .denoising.noise import estimate_sigma as estimate_sigma
+from .denoising.estimate import estimate_noise as estimate_noise
+from .denoising.estimate import estimate_sigma as estimate_sigma
+from .denoising.noise import Noise as Noise
 from .denoising.video import denoise_video as denoise_video
 from .factored.epitome import Epitome as Epitome
 from .factored.factorize import factorize as factorize

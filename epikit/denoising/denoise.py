@@ -1,28 +1,26 @@
-"""Removing white noise with an epitome learned on the noisy picture itself."""
+"""Denoising a picture: measure its noise, make that white, remove it, and undo the whitening."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..basics.color import split_alpha
-from ..basics.image import Array, as_count, as_image, as_level, check_size
+from ..basics.image import Array, as_count, check_size
 from ..sparse.epitome import SparseEpitome
 from ..sparse.estimate import learn_for_noise, sparse_estimate
-from .noise import channels_of, measure, unclip
-from .white import MIN_SIZE, Options, remove_white_noise
-
-METHODS = ("default", "paper")
-# Brightness and two colour differences. The rows are orthonormal, so white noise keeps its sigma.
-OPPONENT = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(np.float32)
+from .estimate import as_picture
+from .noise import Noise
+from .white import Options, remove_white_noise
+from .whitening import Whitener
 
 
 def denoise(
     image: ArrayLike,
-    sigma: float | None = None,
+    sigma: float | Noise | None = None,
     *,
     method: str = "default",
     effort: str = "normal",
+    channel_axis: int | None = None,
     patch_size: int | None = None,
     group_size: int | None = None,
     stride: int | None = None,
@@ -32,19 +30,55 @@ def denoise(
     epitome: SparseEpitome | None = None,
     random_state: int | None = 0,
 ) -> Array:
-    """The picture without its white Gaussian noise, as float32 of the same shape. Alpha is kept as it is.
+    """Remove the noise of a camera, a microscope or a simulation from a picture.
 
-    sigma: the noise's standard deviation in each channel, such as 25 / 255. By default it is estimated.
-    method: "paper" is section 5 of Benoît et al.: learn epitomes on the noisy picture, code every patch
-        down to the noise, and average. "default" goes on from there with ridge regression among similar
-        patches, and allows for noise that was clipped at black and white.
-    n_epitomes: 1 gives the poster's E column; the default, several, its IE column.
-    epitome: one learned before, to use instead of learning.
+    Parameters
+    ----------
+    image : array_like
+        HxW, or HxWxC. A second or fourth channel that has no noise is alpha, and is kept as it is.
+    sigma : float or Noise, optional
+        The standard deviation of white noise in each channel, such as ``25 / 255``, or what `estimate_noise`
+        returned. By default the noise is measured, and a picture that has none comes back unchanged.
+    method : {"default", "paper"}
+        "default" filters groups of similar patches by ridge regression; "grouped" is another name for it.
+        "paper" is section 5 of [1]_: learn epitomes on the noisy picture, code every patch down to the
+        noise, and average.
+    effort : {"normal", "fast", "best"}
+        A preset of the five options below, which trades time for quality.
+    channel_axis : int, optional
+        The axis that holds any number of measured channels, each with its own noise.
+    patch_size, group_size, stride, ridge, rounds : optional
+        The side of a patch, the patches in a group, the distance between groups, the strength of the filter
+        and the number of passes. Each overrides the preset; docs/denoising.md has their values.
+    n_epitomes : int, optional
+        How many epitomes to learn. With "paper", 1 gives the poster's E column and the default its IE column.
+    epitome : SparseEpitome, optional
+        One that was learned before, to use instead of learning.
+    random_state : int or None
+        The seed for learning.
+
+    Returns
+    -------
+    ndarray
+        float32, in the shape of `image`.
+
+    References
+    ----------
+    .. [1] L. Benoît, J. Mairal, F. Bach and J. Ponce, "Sparse Image Representation with Epitomes", CVPR 2011.
+           https://arxiv.org/abs/1110.2855
+
+    Examples
+    --------
+    >>> from epikit import denoise, psnr, samples
+    >>> from epikit.experiments.camera import photograph
+    >>> scene = samples.image("astronaut")[:128, 150:278]
+    >>> photo = photograph(scene, photons=200)
+    >>> psnr(scene, denoise(photo)) > psnr(scene, photo) + 4
+    True
     """
-    pixels = as_image(image, min_size=MIN_SIZE)
-    sigma = None if sigma is None else as_level(sigma, "sigma")
-    if method not in (*METHODS, "grouped"):
-        raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+    pixels = as_picture(image, channel_axis)
+    if method not in ("default", "paper", "grouped"):
+        raise ValueError(f'method must be one of "default" and "paper", not {method!r}')
     if n_epitomes is not None:
         as_count(n_epitomes, "n_epitomes")
     if epitome is not None:
@@ -56,60 +90,20 @@ def denoise(
     options = Options.of(
         effort, patch_size=patch_size, group_size=group_size, stride=stride, ridge=ridge, rounds=rounds
     )
-    return Noisy.of(pixels[None], sigma, method).clean(options, epitome, n_epitomes, random_state)[0]
+    remove = _by_the_poster if method == "paper" else partial(remove_white_noise, options=options)
+    whitener = Whitener.of(pixels[None], sigma, measured=channel_axis is not None)
+    stacks = [
+        remove(planes, epitome=epitome, n_epitomes=n_epitomes, random_state=random_state)
+        for planes in whitener.whiten(pixels[None])
+    ]
+    result = whitener.restore(stacks, pixels[None])[0]
+    return result if channel_axis is None else np.moveaxis(result, -1, channel_axis)
 
 
-@dataclass(frozen=True, eq=False)
-class Noisy:
-    """Checked frames of one scene, with their noise level. A picture is a single frame."""
-
-    frames: Array
-    sigma: float
-    method: str
-
-    @classmethod
-    def of(cls, frames: Array, sigma: float | None, method: str = "default") -> "Noisy":
-        """Measure `sigma` if it is not given. Noise that float32 cannot hold counts as none."""
-        channels = channels_of(frames)
-        sigma = measure(channels) if sigma is None else sigma
-        least, most = channels.min(), channels.max()
-        faintest = max(1e-7 * max(most, -least), np.finfo(np.float32).tiny)
-        return cls(frames, sigma if least < most and sigma > faintest else 0.0, method)
-
-    def clean(
-        self,
-        options: Options,
-        epitome: SparseEpitome | None = None,
-        n_epitomes: int | None = None,
-        random_state: int | None = 0,
-    ) -> Array:
-        """The frames without their noise."""
-        if not self.sigma:
-            return self.frames.copy()
-        planes = self._planes()
-        if self.method == "paper":
-            # Aiming below this only makes the codes dense, and learning take minutes.
-            aim = max(self.sigma, 0.02 * float(planes[0].std()))
-            epitome = epitome or learn_for_noise(
-                planes[0], aim, n_epitomes=n_epitomes, random_state=random_state
-            )
-            estimate = sparse_estimate(planes[:, 0], self.sigma, epitome.atoms)[:, None]
-        else:
-            planes /= self.sigma
-            estimate = remove_white_noise(
-                planes, options, epitome=epitome, n_epitomes=n_epitomes, random_state=random_state
-            )
-            estimate *= self.sigma
-        result = self.frames.copy()
-        for frame, channels in zip(result, _turn(estimate, OPPONENT.T).swapaxes(0, 1)):
-            colors, _ = split_alpha(frame)
-            colors[:] = np.moveaxis(channels, 0, 2).clip(colors.min(), colors.max())
-        return result
-
-    def _planes(self) -> Array:
-        channels = channels_of(self.frames)
-        return _turn(channels if self.method == "paper" else unclip(channels, self.sigma), OPPONENT)
-
-
-def _turn(planes: Array, rotation: Array) -> Array:
-    return np.einsum("ij,j...->i...", rotation, planes, order="C") if len(planes) == 3 else planes
+def _by_the_poster(
+    planes: Array, *, epitome: SparseEpitome | None, n_epitomes: int | None, random_state: int | None
+) -> Array:
+    # Aiming below this only makes the codes dense, and learning take minutes.
+    aim = max(1.0, 0.02 * float(planes[0].std()))
+    epitome = epitome or learn_for_noise(planes[0], aim, n_epitomes=n_epitomes, random_state=random_state)
+    return sparse_estimate(planes[:, 0], 1.0, epitome.atoms)[:, None]

@@ -1,76 +1,112 @@
-"""Measuring white noise, and undoing what clipping to black and white did to it."""
+"""The description of a picture's noise, by channel, brightness and frequency. Notebook 11 teaches it."""
+
+import io
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import fft, ndimage, special
+from scipy import fft
 
-from ..basics.color import split_alpha
-from ..basics.image import Array, as_image
-from ..sparse.sliding import centered, sample
+from ..basics.image import Array
+from .survey import radii
 
-BLOCK = 8
-N_BLOCKS = 30_000
-PLAIN = 0.1  # share of the blocks that the noise is measured on
-FINE = np.add.outer(range(BLOCK), range(BLOCK)).ravel() >= 10  # the DCT frequencies that pictures hardly use
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def estimate_sigma(image: ArrayLike) -> float:
-    """The standard deviation of a picture's white noise in each channel, before any clipping.
+def mixing(count: int) -> Array:
+    """An orthonormal matrix whose first row is the channels' mean. For RGB: brightness, R - B, R - 2G + B."""
+    return np.asarray(fft.dct(np.eye(count, dtype=np.float32), axis=0, norm="ortho"))
 
-    Blocks are ranked by their coarse DCT coefficients, and the noise is read off the fine coefficients of
-    the plainest (Ponomarenko et al. 2007). The two sets are independent in noise, so ranking adds no bias.
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Noise:
+    """What `estimate_noise` found. Pass it to `denoise` or `denoise_video` as `sigma`.
+
+    At brightness b, channel c has noise of standard deviation ``interp(b, brightness[c], levels[c])``. Once
+    that is divided out, the block DCT of plane p has the amplitude ``spectra[p][u, v]``.
+
+    Attributes
+    ----------
+    brightness, levels : tuple of ndarray
+        For each channel, the knots of its curve. A channel with no noise, such as alpha, has the level 0.
+    spectra : tuple of ndarray
+        For each plane, a square of amplitudes with the lowest frequency at [0, 0]. White noise has ones.
+    opponent : bool
+        Whether the first three planes are brightness and two colour differences, as for a camera, whose
+        channels share their noise. Otherwise each plane is one channel.
+    sigmas : tuple of float
+        For each channel, the standard deviation over the whole picture.
     """
-    return measure(channels_of(as_image(image, min_size=BLOCK)[None]))
 
+    brightness: tuple[Array, ...]
+    levels: tuple[Array, ...]
+    spectra: tuple[Array, ...]
+    opponent: bool
+    sigmas: tuple[float, ...]
 
-def channels_of(frames: Array) -> Array:
-    """Checked frames as channels x frames x height x width, with no alpha. Grey saved as RGB is grey."""
-    channels = np.stack([np.moveaxis(split_alpha(frame)[0], 2, 0) for frame in frames], axis=1)
-    return channels[:1] if (channels[1:] == channels[0]).all() else channels
+    @classmethod
+    def white(cls, sigmas: list[float]) -> "Noise":
+        """White noise with one level in each channel."""
+        knots, flat = (np.zeros(1),) * len(sigmas), (np.ones((1, 1)),) * len(sigmas)
+        return cls(knots, tuple(np.array([sigma]) for sigma in sigmas), flat, False, tuple(sigmas))
 
+    @property
+    def sigma(self) -> float:
+        """The standard deviation over all channels that have noise, or 0 if none has."""
+        return float(np.sqrt(np.mean([sigma**2 for sigma in self.sigmas if sigma] or 0)))
 
-def measure(channels: Array) -> float:
-    """`estimate_sigma` of channels x frames x height x width."""
-    # One seed draws the same places in every channel.
-    blocks = np.stack([sample(frames, BLOCK, N_BLOCKS, np.random.default_rng(0)) for frames in channels])
-    clipped = ((blocks == channels.min()) | (blocks == channels.max())).mean(axis=2)
-    grey = centered(blocks.sum(axis=0, dtype=float))
-    # Noise is neither flat nor ever the same twice, as bars, burnt-out skies and drawn patterns are.
-    flat = (grey[:, 1:] == grey[:, :-1]).mean(axis=1)
-    fingerprints = np.einsum("ij,j->i", grey, np.random.default_rng(0).random(BLOCK**2))
-    _, kinds, copies = np.unique(fingerprints, return_inverse=True, return_counts=True)
-    usable = (np.maximum(clipped.mean(axis=0), flat) < 0.7) & (copies[kinds] == 1)
-    if usable.mean() < PLAIN / 2:
-        return 0.0
-    energy = fft.dctn(grey[usable].reshape(-1, BLOCK, BLOCK), axes=(1, 2), norm="ortho").reshape(-1, BLOCK**2)
-    energy = energy**2 / _variance_left(clipped[:, usable]).sum(axis=0)[:, None]
-    plainest = np.argsort(energy[:, ~FINE].sum(axis=1))[: max(500, int(PLAIN * len(energy)))]
-    return float(np.sqrt(energy[plainest][:, FINE].mean()))
+    @property
+    def kind(self) -> str:
+        """The noise in a word: "none", "white", "shot" (white, but varying with brightness) or "correlated"."""
+        if not self.sigma:
+            return "none"
+        if any(np.ptp(spectrum) for spectrum in self.spectra):
+            return "correlated"
+        return "shot" if any(np.ptp(levels) for levels in self.levels) else "white"
 
+    def __repr__(self) -> str:
+        if self.kind == "none":
+            return "Noise: none was found, so denoising leaves the picture as it is."
+        what = {
+            "white": "white, and equal at every brightness",
+            "shot": "white, and varying with brightness as shot noise does",
+            "correlated": "correlated between neighbouring pixels, as a camera's is",
+        }[self.kind]
+        clean = [str(channel) for channel, sigma in enumerate(self.sigmas) if not sigma]
+        return f"Noise: {what}. Its standard deviation is {255 * self.sigma:.3g}/255." + (
+            f" There is none in channel {', '.join(clean)}." if clean else ""
+        )
 
-def unclip(channels: Array, sigma: float) -> Array:
-    """A copy in which each pixel piled up at the least or greatest value is where noise likely took it.
+    def plot(self) -> "Figure":
+        """A figure of the level against brightness, and of the amplitude against frequency."""
+        from matplotlib.figure import Figure
 
-    Left alone, such pixels lighten shadows and darken highlights by up to 0.4 sigma.
-    """
-    restored = channels.copy()
-    for bound, outwards in (channels.min(), -sigma), (channels.max(), sigma):
-        for frame in np.ndindex(channels.shape[:2]):
-            piled = channels[frame] == bound
-            if np.count_nonzero(piled) > 1:
-                share = ndimage.uniform_filter(piled.astype(np.float32), 7)[piled].clip(max=0.5)
-                depth, density = _tail(share)
-                restored[frame][piled] += outwards * (density / share - depth)
-    return restored
+        figure = Figure((8.5, 3.2), layout="constrained")
+        curve, spectrum = figure.subplots(1, 2)
+        planes = ["brightness", "red - blue", "green - magenta"] if self.opponent else []
+        for channel in np.flatnonzero(self.sigmas):
+            name, knots, levels = f"channel {channel}", self.brightness[channel], self.levels[channel]
+            if channel >= len(planes) or channel == 0:
+                places = knots if np.ptp(levels) else np.array([0, max(knots.max(), 1)])
+                label = "red, green and blue" if channel < len(planes) else name
+                curve.plot(255 * places, 255 * np.interp(places, knots, levels), label=label)
+            amplitudes, label = self.spectra[channel], planes[channel] if channel < len(planes) else name
+            rings = np.rint(radii(len(amplitudes))).astype(int)
+            shown = np.unique(rings[rings <= 16]) if amplitudes.size > 1 else np.array([0, 16])
+            powers = [
+                np.square(amplitudes.ravel()[(rings == r) | (amplitudes.size == 1)]).mean() for r in shown
+            ]
+            spectrum.plot(shown / 32, np.sqrt(powers), label=label)
+        curve.set(xlabel="Brightness, out of 255", ylabel="Standard deviation, out of 255")
+        spectrum.set(xlabel="Frequency, in cycles a pixel", ylabel="Amplitude (white noise has 1)")
+        for axes in curve, spectrum:
+            axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+            if 1 < len(axes.lines) <= 8:
+                axes.legend(frameon=False)
+        figure.suptitle(repr(self), fontsize="medium", wrap=True)
+        return figure
 
-
-def _tail(share: Array) -> tuple[Array, Array]:
-    """Where a unit normal leaves this share in its upper tail, and its density there."""
-    depth = -special.ndtri(share.clip(1e-9, 1 - 1e-6))
-    return depth, np.exp(-(depth**2) / 2) / np.sqrt(2 * np.pi)
-
-
-def _variance_left(share: Array) -> Array:
-    """The variance of a unit normal once this share of it is clipped on one side."""
-    depth, density = _tail(share)
-    return (1 - share - depth * density + share * depth**2 - (share * depth - density) ** 2).clip(min=0.01)
+    def _repr_png_(self) -> bytes:
+        self.plot().savefig(png := io.BytesIO(), format="png")
+        return png.getvalue()

@@ -11,15 +11,16 @@ from ..basics.frames import as_frames
 from ..basics.image import Array, as_level
 from ..basics.parallel import progress, spread
 from ..basics.shots import is_cut
-from .denoise import Noisy
-from .white import MIN_SIZE, Options
+from .white import MIN_SIZE, Options, remove_white_noise
+from .whitening import Whitener
 
 RUN = 5  # frames that are denoised together
 LEAST = 3  # a shot's last frames join the run before them if they are fewer than this
 
 
 class Job(NamedTuple):
-    noisy: Noisy
+    frames: Array
+    sigma: float | None
     random_state: int | None
     order: Array  # which of the noisy frames stands at each place in the run
 
@@ -43,8 +44,7 @@ def _jobs(frames: Iterable[Array], sigma: float | None, random_state: int | None
     for run, _ in _runs(frames):
         # A repeated frame would pass its noise off as detail that recurs.
         fresh = [True, *(not np.array_equal(*pair) for pair in itertools.pairwise(run))]
-        noisy = Noisy.of(np.stack(list(itertools.compress(run, fresh))), sigma)
-        yield Job(noisy, random_state, np.cumsum(fresh) - 1)
+        yield Job(np.stack(list(itertools.compress(run, fresh))), sigma, random_state, np.cumsum(fresh) - 1)
 
 
 def _runs(frames: Iterable[Array]) -> Iterator[tuple[list[Array], bool]]:
@@ -62,4 +62,8 @@ def _runs(frames: Iterable[Array]) -> Iterator[tuple[list[Array], bool]]:
 
 
 def _clean(job: Job) -> Array:
-    return job.noisy.clean(Options(), random_state=job.random_state)[job.order]
+    whitener = Whitener.of(job.frames, job.sigma)
+    stacks = [
+        remove_white_noise(p, Options(), random_state=job.random_state) for p in whitener.whiten(job.frames)
+    ]
+    return whitener.restore(stacks, job.frames)[job.order]

@@ -16,7 +16,7 @@ from ..basics.color import split_alpha
 from ..basics.image import Array, as_image, quantize
 from ..basics.metrics import psnr
 from ..denoising.denoise import denoise
-from ..denoising.noise import estimate_sigma
+from ..denoising.estimate import estimate_sigma
 from ..denoising.video import denoise_video
 from ..sparse.epitome import Round, SparseEpitome
 from ..sparse.learn import learn_epitome

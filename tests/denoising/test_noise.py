@@ -3,7 +3,8 @@ import pytest
 
 from epikit import samples
 from epikit.basics.image import quantize
-from epikit.denoising.noise import estimate_sigma, unclip
+from epikit import estimate_sigma
+from epikit.denoising.clipping import unclip
 from epikit.experiments.denoising import add_noise
 
 

@@ -1,0 +1,149 @@
+"""Estimating the noise of a picture or a shot, channel by channel. Notebook 11 teaches this module."""
+
+import itertools
+from collections.abc import Iterable
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..basics.frames import as_frames
+from ..basics.image import Array, as_image, as_level
+from .measure import HIGH, Measured, measure
+from .noise import Noise, mixing
+from .survey import BLOCK, band
+
+FRAMES = 8  # of a shot that are measured
+SHARED = 0.6  # a camera's colour differences have less than this share of the fine noise of its brightness
+MATTE = 1 / 300  # a true alpha has less noise than this share of its range
+NONE = Measured(np.zeros(1), np.zeros(1), np.ones((1, 1, 1)), 0.0)
+
+
+def estimate_noise(image: ArrayLike | Iterable[ArrayLike], *, channel_axis: int | None = None) -> Noise:
+    """Measure the noise of a picture or a shot, by channel, brightness and frequency.
+
+    Parameters
+    ----------
+    image : array_like or iterable of array_like
+        A picture, or the frames of a shot: a list, a video or a generator. The first 8 frames are read.
+    channel_axis : int, optional
+        The axis of a picture or frame that holds any number of measured channels, none of which is alpha.
+
+    Returns
+    -------
+    Noise
+        It prints what was found, draws itself in a notebook, and can be passed to `denoise` as `sigma`.
+
+    Notes
+    -----
+    The picture is cut into 16x16 blocks, which are sorted by brightness. The noise is read off the DCT of
+    the plainest blocks at each brightness [1]_. Flat areas, repeated patterns, glyphs and dithering are not
+    counted, and neither is a texture that fills the whole picture.
+
+    References
+    ----------
+    .. [1] N. Ponomarenko et al., "An automatic approach to lossy compression of AVIRIS images", IGARSS 2007.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from epikit import estimate_noise, samples
+    >>> photons = np.random.default_rng(0).poisson(samples.image("camera") / 255 * 100)
+    >>> estimate_noise(photons / 100).kind
+    'shot'
+    """
+    if channel_axis is None:
+        channel_axis = getattr(image, "channel_axis", None)
+    if hasattr(image, "__array__") and np.ndim(image) < 4:  # type: ignore[arg-type]
+        frames = as_picture(image, channel_axis)[None]  # type: ignore[arg-type]
+    elif isinstance(image, Iterable) and not isinstance(image, str):
+        moved = (channels_last(frame, channel_axis) for frame in itertools.islice(image, FRAMES))
+        frames = np.stack(list(as_frames(moved, min_size=BLOCK // 2, any_channels=channel_axis is not None)))
+    else:
+        raise ValueError(f"image must be an array of pixels or frames of them, not {type(image).__name__}")
+    return noise_of(frames, None, measured=channel_axis is not None)
+
+
+def estimate_sigma(image: ArrayLike) -> float:
+    """The standard deviation of a picture's noise as one number: ``estimate_noise(image).sigma``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from epikit import estimate_sigma
+    >>> round(estimate_sigma(np.random.default_rng(0).normal(0.5, 0.1, (256, 256))), 2)
+    0.1
+    """
+    return estimate_noise(np.asarray(image)).sigma
+
+
+def channels_last(image: ArrayLike, channel_axis: int | None) -> Array:
+    pixels = np.asarray(image)
+    if channel_axis is None:
+        return pixels
+    if pixels.ndim != 3 or not isinstance(channel_axis, Integral) or not -3 <= channel_axis < 3:
+        raise ValueError(
+            f"channel_axis={channel_axis!r} needs a picture of three axes, one of which it names, but the "
+            f"shape is {pixels.shape}; a stack of pictures goes to denoise_video"
+        )
+    return np.moveaxis(pixels, channel_axis, -1)
+
+
+def as_picture(image: ArrayLike, channel_axis: int | None) -> Array:
+    """A checked picture with its channels last."""
+    pixels = channels_last(image, channel_axis)
+    return as_image(pixels, min_size=BLOCK // 2, any_channels=channel_axis is not None)
+
+
+def channels_of(frames: Array) -> Array:
+    """A view of checked frames as channels x frames x height x width."""
+    return np.moveaxis(frames, 3, 0) if frames.ndim == 4 else frames[None]
+
+
+def is_grey(channels: Array) -> bool:
+    """Whether this is grey saved as RGB or RGBA."""
+    return len(channels) in (3, 4) and all(np.array_equal(channels[0], other) for other in channels[1:3])
+
+
+def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> Noise:
+    """The noise that `sigma` stands for in checked frames. With `measured`, no channel can be alpha."""
+    channels = channels_of(frames)
+    if isinstance(sigma, Noise):
+        if len(sigma.sigmas) != len(channels):
+            raise ValueError(f"sigma describes {len(sigma.sigmas)} channels, but there are {len(channels)}")
+        return sigma
+    has_alpha = len(channels) in (2, 4) and not measured
+    if sigma is not None:
+        given = [as_level(sigma, "sigma")] * len(channels)
+        if has_alpha and sigma and _alpha(channels[-1:], float(sigma)) is NONE:
+            given[-1] = 0.0
+        return Noise.white(given)
+    colors, found = channels[: len(channels) - has_alpha], []
+    if is_grey(colors):
+        found = [_one(colors[:1])] * 3
+    camera = measure(colors, mixing(3)) if len(colors) == 3 and not found else None
+    if camera and _is_shared(camera.spectra):
+        found = [camera._replace(spectra=camera.spectra[[plane]]) for plane in range(3)]
+    else:
+        camera = None
+    found += [_one(channel[None]) for channel in colors[len(found) :]]
+    if has_alpha:
+        found.append(_alpha(channels[-1:], max(each.sigma for each in found)))
+    brightness, levels, spectra, sigmas = zip(*found)
+    return Noise(brightness, levels, tuple(stack[0] for stack in spectra), camera is not None, sigmas)
+
+
+def _one(channel: Array) -> Measured:
+    return measure(channel, mixing(1)) or NONE
+
+
+def _alpha(channel: Array, others: float) -> Measured:
+    """A last channel is alpha unless its noise is large for its range, or for the other channels' noise."""
+    found = _one(channel)
+    return found if found.sigma > min(MATTE * np.ptp(channel), others / 4 or np.inf) else NONE
+
+
+def _is_shared(spectra: Array) -> bool:
+    """Demosaicing and JPEG leave little fine noise in the colour differences."""
+    luma, *chroma = band(np.square(spectra).reshape(3, -1), HIGH)
+    return bool(max(chroma) < SHARED * luma)

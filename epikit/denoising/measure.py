@@ -1,0 +1,169 @@
+"""From a survey of plain blocks to the noise's curve over brightness and its spectrum."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from ..basics.image import Array
+from .clipping import variance_left
+from .survey import Blocks, Survey, band, cut, describe, louder, radii, survey
+
+# Bands of frequency, where 16 is half a cycle a pixel.
+LOW, MIDDLE, HIGH, FINEST = (1.9, 4), (4, 8), (9, 13), (14, 30)
+WHITE = 1.5  # the most power in HIGH over that in FINEST that counts as white; cameras have 3 to 20
+DITHER = 1.8  # the most power in FINEST over that in MIDDLE that noise has
+ROUNDING = 0.45  # noise below this many steps of the pixel values is only their rounding
+RISE = 1.7  # the most that noise's amplitude is believed to grow from MIDDLE to the lowest frequencies
+STIFF = 0.2
+LEAK = 0.15
+TEX = 0.2
+BEST = 0.5
+DEBUG: dict = {}
+
+
+class Measured(NamedTuple):
+    """Noise has the amplitude `interp(b, brightness, levels) * spectra[plane, u, v]`."""
+
+    brightness: Array
+    levels: Array
+    spectra: Array
+    sigma: float  # over the whole picture
+
+
+def measure(channels: Array, rotation: Array) -> Measured | None:
+    """The noise in the planes `rotation @ channels`, which share one curve; None if they show none."""
+    every, bounds = cut(channels), (float(channels.min()), float(channels.max()))
+    # Quiet areas do not set the level if the rest has plain noise. If it has not, they may be a clear sky.
+    for some, strict in (louder(every), True), (every, False):
+        blocks = None if some is None else describe(some, rotation, channels[0].size / every.shape[1], bounds)
+        if blocks and (found := _fit(blocks, bounds, rotation[0].sum(), strict)):
+            brightness, levels, spectra = found
+            scale = math.sqrt(np.square(spectra).mean())
+            typical = math.sqrt(np.square(np.interp(every[..., 0, 0], brightness, levels)).mean())
+            # A plane with no noise at all could not be brought to a level of 1.
+            spectra = np.maximum(spectra, 0.02 * spectra[0]) / scale
+            return Measured(brightness, levels * scale, spectra, typical * scale)
+    return None
+
+
+def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool) -> tuple[Array, ...] | None:
+    """The curve and the spectra. `gain` is what the first plane makes of a 1 in every channel."""
+    first = survey(blocks)
+    plain, busier = _pool(first)
+    if band(plain[0], FINEST) > DITHER * band(plain[0], MIDDLE):
+        return None
+    white = is_white(plain[0])
+    brightness, levels = shot_curve(first, bounds[1]) if white else free_curve(first)
+    variances = np.interp(blocks.brightness, brightness, levels) ** 2
+    left = variance_left(blocks.clipped) if np.ptp(levels) == 0 else 1
+    even, more = _pool(survey(blocks._replace(powers=blocks.powers / (variances * left)[:, None])))
+    unit = math.sqrt(variances.mean()) / (gain * max(bounds[1], -bounds[0]))
+    if blocks.gaussian and white:  # JPEG may have coloured the chroma alone
+        chroma = [_white(p, b) if is_white(p) else _coloured(p) for p, b in zip(even[1:], more[1:])]
+        spectra = [_white(even[0], more[0]), *chroma]
+    elif blocks.gaussian and _is_noise(even[0], more[0], unit, strict):
+        spectra = [_coloured(p) for p in even]
+    elif strict:
+        return None
+    else:  # texture or text everywhere, under which only white noise can be told
+        floor = _white(plain[0], busier[0])
+        floor = np.minimum(floor, blocks.gaps) if blocks.gaussian else np.full_like(floor, blocks.gaps)
+        levels, spectra = np.ones_like(levels), [floor] * len(plain)
+    loudest = levels.max() * math.sqrt(np.square(spectra[0]).mean())
+    return (brightness, levels, np.array(spectra)) if loudest > ROUNDING * gain * blocks.step else None
+
+
+def is_white(power: Array) -> bool:
+    return bool(band(power, HIGH) < WHITE * band(power, FINEST))
+
+
+def _readings(found: Survey, read: tuple[float, float], below: tuple[float, float]) -> tuple[Array, Array]:
+    """Each bin's log level in the band `read`, and its variance, which grows with the texture `below`."""
+    power, lower = band(found.plain[:, 0], read), band(found.plain[:, 0], below)
+    texture = (lower / power / max(1, (lower / power).min()) - 1).clip(0)
+    logs = np.log(power / (1 + LEAK * np.minimum(texture, 4))) / 2
+    doubts = 0.02**2 + 1 / (found.pixels + 100) + (TEX * texture) ** 2
+    DEBUG.update(b=found.brightness * 255, l=np.exp(logs) * 255, t=texture)
+    return logs, doubts
+
+
+def shot_curve(found: Survey, brightest: float) -> tuple[Array, Array]:
+    """The level of white noise: constant if that fits, or else near  sqrt(gain * brightness + offset)."""
+    brightness, (logs, doubts) = found.brightness, _readings(found, FINEST, MIDDLE)
+    unclipped = logs - np.log(variance_left(found.clipped)) / 2
+    level = np.average(unclipped, weights=1 / doubts)
+    if np.mean((unclipped - level) ** 2 / doubts) < 3 or np.ptp(brightness) == 0:
+        return brightness, np.full(len(logs), math.exp(level))
+    variances = np.exp(2 * logs)
+    gain, offset = np.polyfit(brightness, variances, 1, w=1 / (variances * np.sqrt(doubts + 0.05**2)))
+    if gain <= 0:
+        gain, offset = 0.0, math.exp(2 * level)
+    # Highlights are often too small to fill a block, so the line is carried on to them.
+    brightness = np.append(brightness, np.linspace(brightness[-1], brightest, 6)[1:])
+    line = np.log((gain * brightness + offset).clip(variances.min())) / 2
+    rest = _smooth(logs - line[: len(logs)], doubts, anchor=0.2)
+    return brightness, _gentle(brightness, np.exp(line + np.pad(rest, (0, 5), "edge")))
+
+
+def free_curve(found: Survey) -> tuple[Array, Array]:
+    """The level of a camera's noise, which its tone curve bends in ways of its own."""
+    levels = np.exp(_smooth(*_readings(found, (5, 13), LOW), anchor=np.inf))
+    return found.brightness, _gentle(found.brightness, levels)
+
+
+def _smooth(values: Array, doubts: Array, anchor: float) -> Array:
+    """argmin_x  sum (x - values)^2 / doubts + sum (diff(x) / STIFF)^2 + sum (x / anchor)^2"""
+    slopes = np.diff(np.eye(len(values)), axis=0) / STIFF
+    return np.linalg.solve(np.diag(1 / doubts + anchor**-2) + slopes.T @ slopes, values / doubts)
+
+
+def _gentle(brightness: Array, levels: Array) -> Array:
+    """Levels raised so that they change no faster than the brightness does. Even shot noise does not."""
+    return (levels - abs(brightness[:, None] - brightness)).max(axis=1)
+
+
+def _pool(found: Survey) -> tuple[Array, Array]:
+    """The mean of `plain` and of `busier` over the bins that show the least of the picture."""
+    first = found.plain[:, 0]
+    roughness = (band(first, LOW) / band(first, (4, 13))).clip(1)
+    weights = found.pixels / roughness**2 * (roughness <= np.quantile(roughness, BEST) * 1.2)
+    scale = np.exp(np.average(logs := np.log(band(first, (4, 30))), weights=weights) - logs)[:, None, None]
+    return np.average(found.plain * scale, 0, weights), np.average(found.busier * scale, 0, weights)
+
+
+def _is_noise(plain: Array, busier: Array, unit: float, strict: bool) -> bool:
+    """Whether a falling spectrum is correlated noise, and not a fine texture.
+
+    Noise levels off at low frequencies, and is as strong in busier blocks as in the plainest. Texture does
+    neither. The stronger it is, the more a mistake would erase, so the more evidence is asked for.
+    """
+    growth = max(1.0, min(float(band(busier, f) / band(plain, f)) for f in (MIDDLE, HIGH, FINEST)))
+    doubt = growth * math.sqrt(band(plain, LOW) / band(plain, MIDDLE))
+    strength = unit * math.sqrt(band(plain, MIDDLE))
+    limit = np.interp(strength, [0.03, 0.05, 0.07, 0.12, 0.25], [3.8, 3.1, 2.6, 2.1, 1.6])
+    DEBUG.update(doubt=doubt, strength=strength, limit=limit)
+    return bool(doubt < (min(limit, 2) if strict else limit))
+
+
+def _white(plain: Array, busier: Array) -> Array:
+    """A flat spectrum at the level of the finest frequencies, less the texture that reaches them.
+
+    From the plainest blocks to the busier ones, only the texture grows. That gives the share of its middle
+    frequencies that shows in the finest. Where most of the finest is texture, nothing can be measured.
+    """
+    (fine, middle), more = (band(plain, f) for f in (FINEST, MIDDLE)), busier - plain
+    leak = np.clip(band(more, FINEST) / max(band(more, MIDDLE), 1e-30), 0, 0.1)
+    variance = fine - leak * max(middle - fine, 0) / (1 - leak)
+    DEBUG.update(kept=variance / fine)
+    size = math.isqrt(len(plain))
+    return np.full((size, size), math.sqrt(variance) if variance > 0.55 * fine else 0.0)
+
+
+def _coloured(plain: Array) -> Array:
+    """The amplitudes, smoothed, and levelled off at the low frequencies that the picture itself fills."""
+    size = math.isqrt(len(plain))
+    power = np.where(radii(size) < 1.2, band(plain, (1.2, 2.9)), plain).reshape(size, size)
+    power = np.exp(ndimage.gaussian_filter(np.log(power + 1e-30), 0.8, mode="nearest"))
+    return np.sqrt(power)

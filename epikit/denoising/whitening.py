@@ -1,0 +1,208 @@
+"""Turning any measured noise into white noise of level 1, and back. Notebook 11 teaches this module.
+
+There are three steps, each of which can be undone: `stabilize` makes the level the same at every brightness,
+`mix` turns channels into brightness and differences, and `equalize` makes it the same at every frequency.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft, ndimage
+from scipy.sparse.csgraph import connected_components
+
+from ..basics.image import Array
+from .clipping import unclip
+from .estimate import channels_of, is_grey, noise_of
+from .noise import Noise, mixing
+
+P = dict(
+    g=1.25,
+    gc=1.35,
+    fl=0.3,
+    flc=0.3,
+    p=0.7,
+    rise=1.7,
+    risec=9,
+    cmin=0.2,
+    quiet=0.5,
+    gs=1.0,
+    bias=1.0,
+    back=0.0,
+    cg=0.0,
+)
+ALIKE = 0.6  # the correlation of two channels' detail above which they are denoised together
+CELL = 8  # the side of the squares in which quiet areas are found
+
+
+def stabilizer(brightness: Array, levels: Array) -> tuple[Array, Array]:
+    """A table of b and  f(b) = integral of 1 / level(b),  after which noise has the level 1 everywhere.
+
+    For shot noise this is Anscombe's square root. The table runs straight on far past the knots.
+    """
+    margin = 8 * levels.max()
+    values = np.linspace(brightness[0] - margin, brightness[-1] + margin, 1024)
+    values = np.concatenate([[values[0] - 1e3 * margin], values, [values[-1] + 1e3 * margin]])
+    middles = (values[1:] + values[:-1]) / 2
+    stable = np.cumsum(np.diff(values) / np.interp(middles, brightness, levels))
+    return values, np.append(0, stable) - stable[0]
+
+
+def stabilize(channel: Array, brightness: Array, levels: Array) -> Array:
+    """f(channel), for frames x height x width."""
+    if not np.ptp(levels):
+        return unclip(channel[None], levels[0])[0] / np.float32(levels[0])
+    return np.interp(channel, *stabilizer(brightness, levels)).astype(np.float32)
+
+
+def unstabilize(plane: Array, brightness: Array, levels: Array) -> Array:
+    """The mean of  f^-1(plane + noise).  The plain inverse would darken shot noise by a quarter of a photon."""
+    if not np.ptp(levels):
+        return plane * np.float32(levels[0])
+    values, stable = stabilizer(brightness, levels)
+    offsets, weights = np.polynomial.hermite_e.hermegauss(7)
+    means = np.interp(stable[1:-1, None] + P["bias"] * offsets, stable, values) @ weights / weights.sum()
+    return np.interp(plane, stable, np.r_[values[0], means, values[-1]]).astype(np.float32)
+
+
+def mix(planes: Array, rotation: Array) -> Array:
+    return np.einsum("ij,j...->i...", rotation, planes, order="C") if len(planes) > 1 else planes
+
+
+def equalize(planes: Array, spectra: list[Array], power: int) -> None:
+    """Multiply each frequency of each plane by its spectrum to this power, in place."""
+    for plane, spectrum in zip(planes, spectra):
+        if not np.ptp(spectrum):
+            plane *= np.float32(spectrum[0, 0] ** power)
+            continue
+        down, across = (_interpolation(side, len(spectrum)) for side in plane.shape[1:])
+        gains = (down @ spectrum.astype(np.float32) @ across.T) ** power
+        plane[:] = fft.idctn(fft.dctn(plane, axes=(1, 2)) * gains, axes=(1, 2), overwrite_x=True)
+
+
+def _interpolation(side: int, size: int) -> Array:
+    """The matrix that takes a block's frequencies to those of a whole side."""
+    places = np.arange(side) * size / side
+    return np.array([np.interp(places, range(size), row) for row in np.eye(size)], np.float32).T
+
+
+@dataclass(frozen=True, eq=False)
+class Whitener:
+    """The steps for one picture or shot. Each of `families` lists channels that are denoised together."""
+
+    noise: Noise
+    families: list[list[int]]
+    grey: bool
+
+    @classmethod
+    def of(cls, frames: Array, sigma: float | Noise | None, *, measured: bool = False) -> "Whitener":
+        """For checked frames, with `sigma` as users give it. With `measured`, a `channel_axis` was given."""
+        noise, channels = noise_of(frames, sigma, measured=measured), channels_of(frames)
+        grey, noisy = is_grey(channels), []
+        for index, channel in enumerate(channels):
+            least, most = channel.min(), channel.max()
+            faintest = max(1e-7 * max(most, -least), np.finfo(np.float32).tiny)  # that float32 can hold
+            if least < most and noise.sigmas[index] > faintest and not (grey and index in (1, 2)):
+                noisy.append(index)
+        if noisy[:3] == [0, 1, 2] and (noise.opponent or noisy == [0, 1, 2] and not measured):
+            return cls(noise, [[0, 1, 2], *([index] for index in noisy[3:])], grey)
+        return cls(noise, _families(channels, noisy, noise), grey)
+
+    def whiten(self, frames: Array) -> list[Array]:
+        """For each family, float32 planes x frames x height x width with white noise of level 1."""
+        channels, stacks = channels_of(frames), []
+        for family in self.families:
+            planes = np.stack([stabilize(channels[index], *self._curve(index)) for index in family])
+            if not self._shared(family):
+                equalize(planes, self._spectra(family), -1)
+            stacks.append(mix(planes, mixing(len(family))))
+            if self._shared(family):
+                equalize(stacks[-1], self._spectra(family), -1)
+        return stacks
+
+    def restore(self, stacks: list[Array], frames: Array) -> Array:
+        """The frames that the stacks stand for, which it overwrites. What has no noise is kept as it is."""
+        result = frames.copy()
+        channels = channels_of(result)
+        for family, planes in zip(self.families, stacks):
+            if self._shared(family):
+                equalize(planes, self._spectra(family), 1)
+            planes = mix(planes, mixing(len(family)).T)
+            if not self._shared(family):
+                equalize(planes, self._spectra(family), 1)
+            noisy = ~np.all([_quiet(channels[index], *self._curve(index)) for index in family], axis=0)
+            least, most = (f([f(channels[index]) for index in family]) for f in (np.min, np.max))
+            for index, plane in zip(family, planes):
+                cleaned = unstabilize(plane, *self._curve(index)).clip(least, most)
+                if P["back"]:
+                    cleaned += P["back"] * (channels[index] - cleaned)
+                np.copyto(channels[index], cleaned, where=noisy)
+        if self.grey and is_grey(channels_of(frames)):
+            channels[1:3] = channels[0]
+        return result
+
+    def _shared(self, family: list[int]) -> bool:
+        return self.noise.opponent and family == [0, 1, 2]
+
+    def _curve(self, channel: int) -> tuple[Array, Array]:
+        levels = self.noise.levels[channel]
+        if self.noise.opponent and channel < 3:
+            levels = self.noise.sigmas[channel] * (levels / self.noise.sigmas[channel]) ** P["p"]
+        return self.noise.brightness[channel], levels
+
+    def _spectra(self, family: list[int]) -> list[Array]:
+        out = []
+        for index in family:
+            s = self.noise.spectra[index]
+            if np.ptp(s):
+                from .survey import band
+
+                c = self._shared(family) and index > 0
+                s0 = self.noise.spectra[0 if c else index]
+                mid = np.sqrt(band(s0.ravel() ** 2, (4, 8)))
+                s = np.minimum(s, P["risec" if c else "rise"] * mid)
+                ref = np.sqrt(band(s.ravel() ** 2, (1, 3)))
+                s = (
+                    np.hypot(s, np.maximum(P["flc" if c else "fl"] * ref, c * P["cmin"] * mid))
+                    * P["gc" if c else "g"]
+                )
+                if c:
+                    s = np.hypot(
+                        s,
+                        P["cg"]
+                        * mid
+                        * np.exp(
+                            -np.add.outer(np.arange(len(s)) ** 2, np.arange(len(s)) ** 2)
+                            * (16 / len(s)) ** 2
+                            / 8
+                        ),
+                    )
+            elif np.ptp(self.noise.levels[index]):
+                s = s * P["gs"]
+            out.append(s)
+        return out
+
+
+def _families(channels: Array, noisy: list[int], noise: Noise) -> list[list[int]]:
+    """Sets of channels that show the same structures, as colours do and unrelated stains do not."""
+    if len(noisy) < 2:
+        return [noisy] if noisy else []
+    height, width = (side // 4 * 4 for side in channels.shape[2:])
+    cells = np.array(
+        [channels[i, 0, :height, :width].reshape(-1, 4, width // 4, 4).mean((1, 3)) for i in noisy]
+    )
+    detail = np.diff(cells.astype(float), axis=2).reshape(len(noisy), -1)
+    products = detail @ detail.T / detail.shape[1]
+    own = np.maximum(products.diagonal() - np.square(noise.sigmas)[noisy] / 8, products.diagonal() / 4)
+    count, labels = connected_components(products > ALIKE * np.sqrt(np.outer(own, own)))
+    return [np.array(noisy)[labels == label].tolist() for label in range(count)]
+
+
+def _quiet(channel: Array, brightness: Array, levels: Array) -> Array:
+    """Where frames are far smoother than their noise allows, as in bars and panels, with the text on those."""
+    frames, height, width = channel.shape
+    padded = np.pad(channel, [(0, 0), (0, -height % CELL), (0, -width % CELL)], "symmetric")
+    rows = padded.reshape(frames, -1, CELL, padded.shape[2])
+    least, most = (f(f(rows, 2).reshape(frames, rows.shape[1], -1, CELL), 3) for f in (np.min, np.max))
+    cells = most - least <= P["quiet"] * np.interp(least, brightness, levels)
+    cells = ndimage.grey_closing(ndimage.grey_opening(cells, (1, 1, 3)), (1, 5, 5))
+    return cells.repeat(CELL, 1).repeat(CELL, 2)[:, :height, :width]
