@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import plot, samples
-from .basics.atomic import PathLike
+from .basics.atomic import PathLike, as_path
 from .basics.image import Array, as_count, as_image
 from .files.encoding import write_video
 from .files.images import read_image, write_image
@@ -31,6 +31,14 @@ class Picture:
     pixels: Array  # laid on white: for figures and scores
     gain: int
 
+    @classmethod
+    def read(cls, path: PathLike, min_size: int = 1) -> "Picture":
+        file, stored = as_path(path), read_image(path)
+        _check_size(stored, file, min_size)
+        gain = plot.headroom(stored)
+        whole = as_image(stored * gain if gain > 1 else stored, file.name)
+        return cls(file, whole, plot.on_white(whole), gain)
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -42,13 +50,9 @@ class Clip:
 
 def picture(path: PathLike, sample: str = "astronaut", *, min_size: int = 32) -> Picture:
     """The reader's picture, or the bundled `sample` if `path` is empty."""
-    file = Path(path or samples.path(sample))
-    stored = read_image(file)
-    _check_size(stored, file, min_size)
-    gain = plot.headroom(stored)
-    whole = as_image(stored * gain if gain > 1 else stored, file.name)
-    _introduce(path, stored)
-    return Picture(file, whole, plot.on_white(whole), gain)
+    opened = Picture.read(path or samples.path(sample), min_size)
+    _introduce(path, opened.pixels)
+    return opened
 
 
 def clip(
@@ -85,7 +89,14 @@ def clip(
 
 
 def save(folder: PathLike, name: str, result: Any, *, like: Picture | Clip | None = None) -> Path:
-    """Write a picture, frames, a figure or an epitome to a new file, and print where it is.
+    """`write`, and print where the file is."""
+    file = write(folder, name, result, like=like)
+    print("Saved", file.absolute().as_posix())
+    return file
+
+
+def write(folder: PathLike, name: str, result: Any, *, like: Picture | Clip | None = None) -> Path:
+    """Write a picture, frames, a figure or an epitome to a new file.
 
     like: what the result was made from, whose depth, metadata, timing and sound it keeps.
     """
@@ -104,7 +115,6 @@ def save(folder: PathLike, name: str, result: Any, *, like: Picture | Clip | Non
     except BaseException:
         file.unlink()
         raise
-    print("Saved", file.absolute().as_posix())
     return file
 
 

@@ -5,6 +5,9 @@ from typing import Any
 
 import ipywidgets
 
+from ..basics.image import Array
+from ..plot import window
+
 LOOK = {"style": {"description_width": "170px"}, "layout": {"width": "440px"}}
 
 
@@ -18,6 +21,20 @@ def choice(label: str, options: Iterable[Any] | Mapping[str, Any], value: Any = 
     return _control(
         ipywidgets.Dropdown, label, options if isinstance(options, Mapping) else list(options), value
     )
+
+
+def place_sliders(across: int = 50, down: int = 50) -> dict[str, Any]:
+    """Controls that say where in a picture to look."""
+    return {
+        name: slider(f"look {name} (%)", range(101), at)
+        for name, at in {"across": across, "down": down}.items()
+    }
+
+
+def detailed_place(picture: Array, size: int) -> dict[str, int]:
+    """The values of `place_sliders` for the square of the picture that has most detail."""
+    sides = zip(("down", "across"), window(picture, size), picture.shape)
+    return {name: round(50 * (part.start + part.stop) / side) for name, part, side in sides}
 
 
 def _control(kind: Any, label: str, options: Any, value: Any) -> Any:

@@ -1,7 +1,8 @@
 """A figure that follows its controls."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets
@@ -17,6 +18,16 @@ class Message(ipywidgets.HTML):
         span = f'<span role="status" class="mathjax_ignore tex2jax_ignore" style="color: {color}">'
         self.value = text and f"{span}{html.escape(text)}</span>"
 
+    @contextmanager
+    def reporting(self, outcome: str) -> Iterator[None]:
+        """Show what stops the block, after the words `outcome`."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.say(f"{outcome}: you interrupted it.", failed=True)
+        except Exception as error:
+            self.say(f"{outcome}: {str(error) or type(error).__name__}", failed=True)
+
 
 class Live(ipywidgets.VBox):
     """What `live` returns. Tests reach `callback` and `controls`, and see the figure in `picture.value`."""
@@ -26,9 +37,16 @@ class Live(ipywidgets.VBox):
         self.picture = ipywidgets.Image(layout={"max_width": "100%", "align_self": "flex-start"})
         panel = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
         super().__init__([panel, self.message, self.picture])
-        self.redraw()
         for control in controls.values():
             control.observe(self.redraw, "value")
+
+    def move(self, **values: Any) -> None:
+        """Set several controls, and redraw once."""
+        for name, value in values.items():
+            self.controls[name].unobserve(self.redraw, "value")
+            self.controls[name].value = value
+            self.controls[name].observe(self.redraw, "value")
+        self.redraw()
 
     def redraw(self, _change: Any = None) -> None:
         try:
@@ -52,4 +70,6 @@ def live(callback: Callable[..., Figure], **controls: Any) -> Live:
     callback: returns a figure of `epikit.plot`. Compute what is slow beforehand, so that it only draws.
     controls: a `slider` or `choice` for each of its arguments.
     """
-    return Live(callback, controls)
+    view = Live(callback, controls)
+    view.redraw()
+    return view
