@@ -66,9 +66,15 @@ def pytest_itemcollected(item):
         item.sanitize = lambda value: Output(SCRATCH.sub("...", value)) if isinstance(value, str) else value
 
 
+def pytest_collection_modifyitems(items):
+    """The browser's tests take longest, so one worker starts on them while the other does the rest."""
+    items.sort(key=lambda item: item.path.name != "test_browser.py")
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_make_scheduler(config, log):
     """With `pytest -n`, the cells of a notebook must stay on one worker."""
     from xdist.scheduler import LoadFileScheduling
 
+    config.option.loadscopereorder = False
     return LoadFileScheduling(config, log)

@@ -34,7 +34,7 @@ print([
 
 
 def redraw(_data_dir):
-    rows, chosen = {}, tuple(os.environ.get("NOTEBOOKS", "").split(","))
+    rows, chosen = [], tuple(os.environ.get("NOTEBOOKS", "").split(","))
     for path in sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb")):
         if not path.name.startswith(chosen):
             continue
@@ -43,12 +43,15 @@ def redraw(_data_dir):
         with tempfile.TemporaryDirectory() as scratch:
             done = papermill.execute_notebook(notebook, None, cwd=scratch, progress_bar=False)
         if times := ast.literal_eval(done.cells[-1].outputs[-1].text):
-            rows[path.stem] = {
-                "redraws": len(times),
-                "median (s)": statistics.median(seconds for seconds, _ in times),
-                "slowest (s)": max(times)[0],
-                "slowest control": max(times)[1],
-            }
+            rows.append(
+                {
+                    "notebook": path.stem,
+                    "redraws": len(times),
+                    "median (s)": statistics.median(seconds for seconds, _ in times),
+                    "slowest (s)": max(times)[0],
+                    "slowest control": max(times)[1],
+                }
+            )
     return rows
 
 

@@ -37,6 +37,8 @@ class Live(ipywidgets.VBox):
         self.picture = ipywidgets.Image(layout={"max_width": "100%", "align_self": "flex-start"})
         panel = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
         super().__init__([panel, self.message, self.picture])
+        self.add_class("live")
+        self.picture.add_class("live-figure")
         for control in controls.values():
             control.observe(self.redraw, "value")
 

@@ -1,9 +1,12 @@
 """What is checked inside a notebook's kernel, once all its cells have run."""
 
+import gc
 import re
 from pathlib import Path
 
 import nbformat
+
+from epikit.widgets import Live
 
 SOLUTION = re.compile(
     r"<details>\s*<summary>.*?</summary>\n\n.*?^```python\n(.*?)^```.*</details>", re.S | re.M
@@ -39,3 +42,19 @@ def check_text(path, variables):
             space["check"]()
         else:
             raise AssertionError(f"the check of {title} passes with no answer")
+
+
+def move_every_control():
+    """A callback that fails raises here, and so does a control that does nothing."""
+    found = [item for item in gc.get_objects() if type(item) is Live]
+    for widget in found:
+        for name, control in widget.controls.items():
+            if not widget.picture.value:  # a tab that was never opened
+                widget.redraw()
+            start, pictures = control.index, set()
+            for end in 0, len(control.options) - 1:
+                control.index = end
+                pictures.add(bytes(widget.picture.value))
+            control.index = start
+            assert len(pictures) == min(2, len(control.options)), f"{name} does not change the figure"
+    return len(found)

@@ -1,7 +1,60 @@
+import shutil
+import tomllib
+from importlib.util import find_spec
+from pathlib import Path
+
+import nbformat
 import numpy as np
+import papermill
 import pytest
 
 import epikit
+
+HERE = Path(__file__).parent
+CASES = tomllib.loads((HERE / "parameters.toml").read_text(encoding="utf-8"))
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The browser's path, or None if it cannot be driven here."""
+    return find_spec("playwright") and next(filter(None, map(shutil.which, BROWSERS)), None)
+
+
+@pytest.fixture
+def own_run():
+    return OwnRun
+
+
+class OwnRun:
+    """A notebook's run on `own_files`. The browser makes it, or papermill if there is no browser."""
+
+    @staticmethod
+    def prepare(path, folder):
+        """A copy with the other parameters, and a last cell that moves every control to both ends."""
+        notebook = nbformat.read(path, 4)
+        move = f"import runpy; runpy.run_path({str(HERE / 'checks.py')!r})['move_every_control']()"
+        notebook.cells.append(nbformat.v4.new_code_cell(move))
+        parameters = CASES[path.stem]["parameters"]
+        papermill.execute_notebook(notebook, folder / path.name, parameters, prepare_only=True)
+        return folder / path.name
+
+    @staticmethod
+    def check(done, path):
+        outputs = [output for cell in done.cells for output in cell.get("outputs", [])]
+        assert not [
+            output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"
+        ]
+        assert int(outputs[-1].data["text/plain"]) >= sum(
+            "widgets.live(" in cell.source for cell in done.cells
+        )
+        for result, source in CASES[path.stem].get("full_size", {}).items():
+            assert forms(path.parent / result) == forms(path.parent / source)
+
+
+def forms(file):
+    frames = epikit.read_video(file) if file.suffix == ".mkv" else [epikit.read_image(file)]
+    return [(frame.shape, frame.dtype) for frame in frames]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
-"""Notebook 00 in a real JupyterLab, driven through Chromium on loopback.
+"""Every notebook in a real JupyterLab, driven through Chromium on loopback, with progress bars on.
 
-Without a browser this is skipped, unless EPIKIT_REQUIRE_BROWSER=1. Every wait is for a state, not a time.
+Nothing is compiled when Lab starts, unless NUMBA_CACHE_DIR is set. Without a browser this is skipped,
+unless EPIKIT_REQUIRE_BROWSER=1. Every wait is for a state, not a time.
 """
 
 import json
@@ -10,17 +11,18 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
-from importlib.util import find_spec
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import nbformat
+import numpy as np
 import pytest
 
 import epikit
 
-NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "00_start_here.ipynb"
-PATIENCE = 600  # seconds; a first run on a busy machine also compiles the library
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+ROOT = Path(__file__).parents[2]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+PATIENCE = 60  # seconds; a first run on a busy machine also compiles the library
 OFFLINE_CHROMIUM = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--no-proxy-server"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -42,34 +44,39 @@ OFFLINE_LAB = {
         "tornado_settings": {"page_config_data": {"buildCheck": False, "buildAvailable": False}},
     },
 }
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false"},  # or it asks
+    "notebook-extension/tracker": {"windowingMode": "none"},  # or only the cells in view are drawn
+}
+TROUBLE = """[data-mime-type="application/vnd.jupyter.stderr"], .jupyter-widgets-error-widget, mjx-merror"""
 KERNEL_IS_IDLE = """() => {
     const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
     return kernel?.connectionStatus === "connected" && kernel.status === "idle";
 }"""
 
 
-@pytest.fixture
-def chromium():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if not (path and find_spec("playwright")):
+@pytest.fixture(scope="module")
+def lab(chromium, tmp_path_factory):
+    """The address and token of a Lab for the tests' folders, with none of this user's settings."""
+    if not chromium:
         stop = pytest.fail if os.environ.get("EPIKIT_REQUIRE_BROWSER") == "1" else pytest.skip
         stop("the browser test needs Playwright, and Chromium on PATH")
-    return path
-
-
-@pytest.fixture
-def lab(chromium, own_files, tmp_path_factory):
-    """The address and token of a JupyterLab that serves `own_files`, with none of this user's settings."""
-    home, token = tmp_path_factory.mktemp("jupyter"), secrets.token_hex()
+    root, home, token = (
+        tmp_path_factory.getbasetemp(),
+        tmp_path_factory.mktemp("jupyter"),
+        secrets.token_hex(),
+    )
+    shutil.copytree(ROOT / "docs", root / "docs")
     (config := home / "lab.json").write_text(json.dumps(OFFLINE_LAB))
-    settings = home / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
-    settings.mkdir(parents=True)
-    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')  # or it asks
+    for name, values in SETTINGS.items():
+        file = home / f"JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+        file.parent.mkdir(parents=True)
+        file.write_text(json.dumps(values))
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     env = os.environ | {name: str(home / name) for name in folders} | {"JUPYTER_TOKEN": token}
-    server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", f"--config={config}"], cwd=own_files, env=env
-    )
+    env.setdefault("NUMBA_CACHE_DIR", str(home / "numba"))
+    del env["TQDM_DISABLE"]
+    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", f"--config={config}"], cwd=root, env=env)
     try:
         yield f"http://127.0.0.1:{port_of(server, home)}/", token
     finally:
@@ -88,62 +95,125 @@ def port_of(server, home):
     pytest.fail("JupyterLab did not start")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def page(chromium, lab):
+    """One page for all notebooks, as loading Lab takes longer than some of them do."""
     from playwright.sync_api import expect, sync_playwright
 
+    (address, token), requests = lab, []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE_CHROMIUM, timeout=0)
-        page = browser.new_page(viewport={"width": 1280, "height": 4500})  # Lab draws only cells in view
+        page = browser.new_page(viewport={"width": 1400, "height": 1300})
         page.set_default_timeout(1000 * PATIENCE)
         expect.set_options(timeout=1000 * PATIENCE)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(f"{address}lab?token={token}")
+        page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
         yield page
         browser.close()
+    assert not [url for url in requests if not url.removeprefix("blob:").startswith((address, "data:"))]
 
 
-def run_all(page, lab, name):
-    address, token = lab
-    page.goto(f"{address}lab/tree/{name}?token={token}")
-    page.wait_for_function(KERNEL_IS_IDLE)
-    run = "jupyterapp.restored.then(() => jupyterapp.commands.execute('notebook:run-all-cells'))"
-    assert page.evaluate(run), page.locator(".jp-OutputArea").all_inner_texts()
+class Reader:
+    """What a person does with an open notebook."""
 
+    def __init__(self, page, file):
+        from playwright.sync_api import expect
 
-def test_a_reader_moves_a_slider_uploads_pictures_and_saves(page, lab, own_files):
-    from playwright.sync_api import expect
+        self.page, self.folder, self.expect = page, file.parent, expect
+        self.command("docmanager:open", path=f"{file.parent.name}/{file.name}")
+        page.wait_for_function(KERNEL_IS_IDLE)
+        page.evaluate("void (window.notebook = jupyterapp.shell.currentWidget)")
+        self.command("notebook:run-all-cells")
+        self.figure = page.locator(".live-figure:visible").first
 
-    def upload(name, content):
-        with page.expect_file_chooser() as chooser:
-            page.get_by_role("button", name="Upload a picture").click()
+    def command(self, name, **args):
+        self.page.evaluate(
+            "([name, args]) => jupyterapp.commands.execute(name, args).then(() => {})", [name, args]
+        )
+
+    def notebook(self):
+        return nbformat.reads(self.page.evaluate("JSON.stringify(notebook.model.toJSON())"), 4)
+
+    def close(self):
+        self.page.evaluate("""async () => {
+            await notebook.sessionContext.shutdown();
+            for (const widget of [...jupyterapp.shell.widgets("main")]) widget.dispose();
+        }""")
+
+    @contextmanager
+    def redrawn(self):
+        self.page.wait_for_function(KERNEL_IS_IDLE)
+        old = self.figure.get_attribute("src")
+        yield
+        self.expect(self.figure).not_to_have_attribute("src", old)
+        self.page.wait_for_function("image => image.naturalWidth > 200", arg=self.figure.element_handle())
+
+    def slide(self, label=""):
+        slider = self.page.locator(".widget-slider:visible", has_text=label).first.get_by_role("slider")
+        with self.redrawn():
+            slider.press("ArrowLeft" if float(slider.get_attribute("aria-valuenow")) else "ArrowRight")
+
+    def button(self, name):
+        return self.page.locator(".jp-OutputArea").get_by_role("button", name=name)
+
+    def upload(self, label, name, content):
+        with self.page.expect_file_chooser() as chooser:
+            self.button(f"Upload {label}").click()
         chooser.value.set_files({"name": name, "mimeType": "image/png", "buffer": content})
 
-    def expect_new_figure(old):
-        expect(figure).not_to_have_attribute("src", old)
-        page.wait_for_function("image => image.naturalWidth > 500", arg=figure.element_handle())
-        return figure.get_attribute("src")
+    def type_path(self, label, path):
+        (box := self.page.get_by_placeholder(f"path of {label}")).fill(path)
+        box.press("Enter")
 
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    shutil.copy(NOTEBOOK, own_files)  # Lab saves what it opens
-    run_all(page, lab, NOTEBOOK.name)
-    figure, status = page.locator("img.widget-image:visible"), page.locator(".widget-html [role=status]")
-    shown = expect_new_figure("")
+    def is_told(self, text):
+        self.expect(self.page.locator(".widget-html [role=status]", has_text=text)).to_be_visible()
 
-    readout = page.locator(".widget-slider:visible", has_text="pixels kept").locator(".widget-readout")
-    page.locator(".widget-slider:visible", has_text="pixels kept").get_by_role("slider").press("ArrowRight")
-    expect(readout).to_have_text("11")
-    shown = expect_new_figure(shown)
 
-    upload("<b>notes $1 $2.png", b"not a picture")
-    expect(status).to_contain_text("<b>notes $1 $2.png cannot be read as a picture")
-    assert figure.get_attribute("src") == shown
+def use_the_playground(reader):
+    folder, results = reader.folder, reader.folder / "out/deep"
+    assert [file.name for file in results.iterdir()] == ["00_overview.png"]
+    reader.upload("a picture", "<b>notes $1 $2.png", b"not a picture")
+    reader.is_told("<b>notes $1 $2.png")
 
-    upload("mine.jpg", (own_files / "photo.jpg").read_bytes())
-    expect(status).to_contain_text("Opened mine.jpg")
-    expect_new_figure(shown)
+    large = np.random.default_rng(0).integers(0, 256, (2000, 2000, 3), np.uint8)  # 12 MB
+    epikit.write_image(folder / "large.bmp", large)
+    with reader.redrawn():
+        reader.upload("a picture", "large.bmp", (folder / "large.bmp").read_bytes())
+    reader.is_told("Opened large.bmp")
+    reader.button("Save at full size").click()
+    reader.expect(reader.page.locator(".widget-hprogress")).to_have_count(1)
+    reader.command("notebook:interrupt-kernel")
+    reader.is_told("you interrupted it")
+    reader.expect(reader.page.locator(".widget-hprogress")).to_have_count(0)
 
-    page.get_by_role("button", name="Save at full size").click()
-    expect(status).to_contain_text("00_upscale-2.png")
-    assert epikit.read_image(own_files / "results/00_upscale-2.png").shape == (97, 131, 3)
-    assert epikit.read_image(own_files / "results/00_upscale.png").shape == (512, 512, 3)
-    assert not [url for url in requests if not url.removeprefix("blob:").startswith((lab[0], "data:"))]
+    reader.type_path("a picture", '"later.jpg"')
+    reader.is_told("No such file")
+    shutil.copy(folder / "photo.jpg", folder / "later.jpg")
+    with reader.redrawn():
+        reader.type_path("a picture", '"later.jpg"')
+    reader.slide("error allowed")
+    reader.button("Save at full size").dblclick()
+    reader.is_told(f"Saved {results / '00_upscale.png'}")
+    reader.slide("error allowed")  # by now a second save would be done
+    assert sorted(file.name for file in results.iterdir()) == ["00_overview.png", "00_upscale.png"]
+    assert epikit.read_image(results / "00_upscale.png").shape == (97, 131, 3)
+
+    reader.page.get_by_role("link", name="every function").click()
+    reader.expect(reader.page.locator(".jp-MarkdownViewer h1")).to_be_visible()
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_reader_runs_it_on_their_own_files(path, page, own_files, own_run):
+    reader = Reader(page, copy := own_run.prepare(path, own_files))
+    try:
+        own_run.check(reader.notebook(), copy)
+        if use := {"00_start_here": use_the_playground}.get(path.stem):
+            use(reader)
+        elif "widgets.slider(" in path.read_text(encoding="utf-8"):
+            reader.figure = page.locator(".live:has(.widget-slider) .live-figure").first
+            reader.slide()
+        assert not page.locator(TROUBLE).all_inner_texts()
+    finally:
+        page.screenshot(path=own_files / "screen.png")  # to see why it failed
+        reader.close()

@@ -10,26 +10,9 @@ import nbformat
 import papermill
 import pytest
 
-import epikit
-
 HERE = Path(__file__).parent
 NOTEBOOKS = sorted((HERE.parents[1] / "notebooks").glob("*.ipynb"))
 CASES = tomllib.loads((HERE / "parameters.toml").read_text(encoding="utf-8"))
-# Runs in the notebook's kernel. A callback that fails raises here, and so does a control that does nothing.
-MOVE_EVERY_CONTROL = """
-import gc
-from epikit.widgets import Live
-
-found = [item for item in gc.get_objects() if type(item) is Live]
-for widget in found:
-    for name, control in widget.controls.items():
-        start, pictures = control.index, set()
-        for control.index in (0, len(control.options) - 1):
-            pictures.add(bytes(widget.picture.value))
-        control.index = start
-        assert len(pictures) == min(2, len(control.options)), f"{name} does not change the figure"
-len(found)
-"""
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -101,20 +84,10 @@ def test_parameters_are_spelt_right(path):
 
 
 @every_notebook
-def test_it_runs_with_other_parameters_and_every_control_at_both_ends(path, own_files):
-    case, notebook = CASES[path.stem], nbformat.read(path, 4)
-    notebook.cells.append(nbformat.v4.new_code_cell(MOVE_EVERY_CONTROL))
-    done = papermill.execute_notebook(notebook, None, case["parameters"], cwd=own_files, progress_bar=False)
-    outputs = [output for cell in done.cells for output in cell.get("outputs", [])]
-    assert not [output.text for output in outputs if output.get("name") == "stderr"]
-    assert int(outputs[-1].data["text/plain"]) >= sum(
-        "widgets.live(" in cell.source for cell in code_cells(path)
-    )
-
-    for result, source in case.get("full_size", {}).items():
-        assert forms(own_files / result) == forms(own_files / source)
-
-
-def forms(file):
-    frames = epikit.read_video(file) if file.suffix == ".mkv" else [epikit.read_image(file)]
-    return [(frame.shape, frame.dtype) for frame in frames]
+def test_it_runs_with_other_parameters_and_every_control_at_both_ends(
+    path, own_files, own_run, chromium, request
+):
+    if chromium and not request.config.option.keyword:
+        pytest.skip("test_browser.py makes this run")
+    notebook = own_run.prepare(path, own_files)
+    own_run.check(papermill.execute_notebook(notebook, None, cwd=own_files, progress_bar=False), notebook)
