@@ -75,14 +75,40 @@ class ChartEpitome:
 
 
 def chart_epitome(image: ArrayLike, *, psnr: float = 35.0) -> ChartEpitome:
-    """Cherigui et al. 2011, "Epitome-based image compression using translational sub-pel mapping": each
-    8x8 block lists the patches that match it under a threshold. Charts grow by the match that removes the
-    most error for the pixels that it adds, and each block is then mapped to its best place in them, to a
-    quarter of a pixel. The threshold is bisected until the picture is just rebuilt at `psnr` dB.
+    """Keep pieces of the picture, called charts, and a map of where each 8x8 block is copied from.
+
+    Parameters
+    ----------
+    image : array
+        The picture. The time is quadratic in its pixels: a few seconds for 352x288.
+    psnr : float
+        The quality that the rebuilt picture must reach, in dB.
+
+    Returns
+    -------
+    ChartEpitome
+        With `.mask`, `.fraction`, `.nbytes` and `.reconstruct()`.
+
+    Notes
+    -----
+    Each block lists the patches that match it under a threshold. Charts grow by the match that removes the
+    most error for the pixels that it adds. Each block is then mapped to its best place in them, to a
+    quarter of a pixel. The threshold is bisected until the picture just reaches `psnr`.
 
     Simplified: a block lists only its 128 best matches, and all charts compete in one growth, in which
     overlap makes an extension cheaper than a new chart. Charts are padded to whole blocks as they grow.
-    The cost is quadratic in the pixels: a few seconds for 352x288.
+
+    References
+    ----------
+    .. [1] S. Cherigui, C. Guillemot, D. Thoreau, P. Guillotel and P. Pérez, "Epitome-based image
+           compression using translational sub-pel mapping", MMSP 2011.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> stripes = np.tile([0.2, 0.2, 0.8, 0.8], (16, 8))  # eight equal blocks
+    >>> epikit.baselines.chart_epitome(stripes, psnr=50).fraction
+    0.125
     """
     pixels, goal = as_image(image, min_size=BLOCK), Goal.of(None, psnr or 0, None)
     if (values := pixels.size * BLOCK**2) > MAX_VALUES:

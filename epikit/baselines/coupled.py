@@ -26,13 +26,39 @@ DETAIL_WEIGHT = 0.7  # against the features', in joint training
 
 
 def spars(low: ArrayLike) -> Array:
-    """Yang, Wright, Huang and Ma 2010, "Image super-resolution via sparse representation": the first and
-    second derivatives of each interpolated patch are coded by the lasso in one dictionary, and the same code
-    draws the patch from its partner. 20 back-projections follow. Each side is doubled.
+    """Super-resolution with a pair of dictionaries that share their sparse codes.
 
-    The 1024 pairs of atoms are learned jointly from four bundled photos, in a few seconds at first use.
+    Parameters
+    ----------
+    low : array
+        The low-resolution picture. Channels are treated one by one.
+
+    Returns
+    -------
+    array
+        The picture with each side doubled, as float32.
+
+    Notes
+    -----
+    The first and second derivatives of each interpolated patch are coded by the lasso in one dictionary,
+    and the same code draws the patch from its partner. 20 back-projections follow. The 1024 pairs of atoms
+    are learned jointly from four bundled photos, in a few seconds at first use.
+
     Simplified: patches are coded independently and averaged. The partner draws only what interpolation
     lacks, and is refitted to the codes that it will meet in use (Zeyde, Elad and Protter 2010).
+
+    References
+    ----------
+    .. [1] J. Yang, J. Wright, T. Huang and Y. Ma, "Image super-resolution via sparse representation", IEEE
+           Transactions on Image Processing 19, 2010.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> sharp = epikit.samples.image("text")[40:104, 100:164]
+    >>> low = epikit.downscale(sharp)
+    >>> epikit.psnr(sharp, spars(low)) > epikit.psnr(sharp, epikit.bicubic(low))
+    True
     """
     return FEATURES.upscale(low, lambda plane: _trained())
 

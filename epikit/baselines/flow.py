@@ -18,12 +18,41 @@ TINY = 1e-20
 
 
 def flow_upscale(low: ArrayLike, epitome: Epitome) -> Array:
-    """Warp `epitome.reconstruct()` onto the frame `low`, and finish with 20 back-projections.
+    """Upscale a frame by warping the epitome's rebuilt picture onto it with optical flow.
 
-    The flow is scikit-image's iterative Lucas-Kanade (Le Besnerais and Champagnat 2005), between the two
-    low frames. Two additions make it stronger than the plain warp. Aliasing misleads the flow, so it is
-    refined until the warped picture reduces to `low`. And where it still does not, as at an occlusion, the
-    picture's detail fades out. Simplified: flow goes straight from the first frame, not frame by frame.
+    Parameters
+    ----------
+    low : array
+        A low-resolution frame, of the shape of `epitome.low`.
+    epitome : Epitome
+        What `factorize` made from another frame of the shot.
+
+    Returns
+    -------
+    array
+        The upscaled frame, as float32.
+
+    Notes
+    -----
+    The flow is scikit-image's iterative Lucas-Kanade, between the two low frames, and 20 back-projections
+    follow. Two additions make it stronger than the plain warp. Aliasing misleads the flow, so it is refined
+    until the warped picture reduces to `low`. Where it still does not, as at an occlusion, the picture's
+    detail fades out.
+
+    Simplified: the flow goes straight from the first frame, not frame by frame.
+
+    References
+    ----------
+    .. [1] G. Le Besnerais and F. Champagnat, "Dense optical flow by iterative local window registration",
+           ICIP 2005.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> sharp = epikit.samples.image("text")[40:104, 100:164]
+    >>> low = epikit.downscale(sharp)
+    >>> epikit.psnr(sharp, flow_upscale(low, epikit.factorize(sharp))) > epikit.psnr(sharp, epikit.bicubic(low))
+    True
     """
     from skimage.registration import optical_flow_ilk
 

@@ -36,13 +36,42 @@ class Torus(Epitomes):
 
 
 def isd_denoise(image: ArrayLike, sigma: float, *, random_state: int | None = 0) -> Array:
-    """Aharon and Elad 2008, "Sparse and redundant modeling of image content using an
-    image-signature-dictionary": every 8x8 patch of one cyclic image, here 75x75, is an atom. Learning
-    alternates OMP on the noisy picture's patches with gradient steps on the squared error. All patches are
-    then coded and averaged.
+    """Denoise with an image-signature dictionary (ISD): one epitome whose edges wrap round.
 
-    Simplified: the steps take batches of patches, not one at a time, and have momentum.
-    OMP and its error bound are those of `denoise(method="paper")`.
+    Parameters
+    ----------
+    image : array
+        The noisy picture. Colour channels are denoised one by one, and alpha is kept.
+    sigma : float
+        The level of its white Gaussian noise, such as 25 / 255.
+    random_state : int or None
+        The seed of the patches that it learns from.
+
+    Returns
+    -------
+    array
+        The denoised picture, as float32.
+
+    Notes
+    -----
+    Every 8x8 patch of one cyclic image, here 75x75, is an atom. Learning alternates OMP on the noisy
+    picture's patches with gradient steps on the squared error. All patches are then coded and averaged.
+
+    Simplified: the steps take batches of patches, not one at a time, and have momentum. OMP and its error
+    bound are those of `denoise(method="paper")`.
+
+    References
+    ----------
+    .. [1] M. Aharon and M. Elad, "Sparse and redundant modeling of image content using an
+           image-signature-dictionary", SIAM Journal on Imaging Sciences 1(3), 2008.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> clean = epikit.samples.image("camera")[100:148, 200:248] / 255
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.1, clean.shape)
+    >>> epikit.psnr(clean, isd_denoise(noisy, 0.1)) > epikit.psnr(clean, noisy) + 3
+    True
     """
     return by_channel(_denoise, image, sigma, random_state)
 

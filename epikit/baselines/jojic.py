@@ -21,12 +21,42 @@ STRIDE = 2
 
 
 def jojic_denoise(image: ArrayLike, sigma: float, *, random_state: int | None = 0) -> Array:
-    """Jojic, Frey and Kannan 2003, "Epitomic analysis of appearance and shape": each pixel of a cyclic
-    epitome has a mean and a variance, and each patch is drawn from one unknown place in it. EM learns both
-    from the noisy picture, and each pixel becomes its expected clean value, averaged over patches.
+    """Denoise with the probabilistic epitome of Jojic et al.
 
-    Simplified: appearance only, one patch size, a uniform prior on places, a fresh sample of patches in each
-    round, and every second patch in the end. Variances are held to at least sigma^2.
+    Parameters
+    ----------
+    image : array
+        The noisy picture. Colour channels are denoised one by one, and alpha is kept.
+    sigma : float
+        The level of its white Gaussian noise, such as 25 / 255.
+    random_state : int or None
+        The seed of the patches that it learns from.
+
+    Returns
+    -------
+    array
+        The denoised picture, as float32.
+
+    Notes
+    -----
+    Each pixel of a cyclic epitome has a mean and a variance, and each patch is drawn from one unknown place
+    in it. Expectation-maximisation learns both from the noisy picture. Each pixel becomes its expected
+    clean value, averaged over patches.
+
+    Simplified: appearance only, one patch size, a uniform prior on places, a fresh sample of patches in
+    each round, and every second patch in the end. Variances are held to at least sigma^2.
+
+    References
+    ----------
+    .. [1] N. Jojic, B. Frey and A. Kannan, "Epitomic analysis of appearance and shape", ICCV 2003.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> clean = epikit.samples.image("camera")[100:148, 200:248] / 255
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.1, clean.shape)
+    >>> epikit.psnr(clean, jojic_denoise(noisy, 0.1)) > epikit.psnr(clean, noisy) + 3
+    True
     """
     return by_channel(_denoise, image, sigma, random_state)
 

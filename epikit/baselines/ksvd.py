@@ -16,12 +16,42 @@ from .channels import by_channel
 
 
 def ksvd_denoise(image: ArrayLike, sigma: float, *, random_state: int | None = 0) -> Array:
-    """Elad and Aharon 2006, "Image denoising via sparse and redundant representations over learned
-    dictionaries": 256 atoms of 8x8 from an overcomplete DCT, ten rounds on the noisy picture's patches,
-    OMP on every patch, and an average that includes the noisy picture.
+    """Denoise with a flat dictionary that K-SVD learns from the noisy picture.
+
+    Parameters
+    ----------
+    image : array
+        The noisy picture. Colour channels are denoised one by one, and alpha is kept.
+    sigma : float
+        The level of its white Gaussian noise, such as 25 / 255.
+    random_state : int or None
+        The seed of the patches that it learns from.
+
+    Returns
+    -------
+    array
+        The denoised picture, as float32.
+
+    Notes
+    -----
+    It starts from an overcomplete DCT of 256 atoms of 8x8, and learns for ten rounds. Every patch is then
+    coded by OMP, and the average includes the noisy picture.
 
     Simplified: one power iteration stands for each SVD (Rubinstein et al. 2008), and an unused atom stays
     as it is. OMP and its error bound are those of `denoise(method="paper")`.
+
+    References
+    ----------
+    .. [1] M. Elad and M. Aharon, "Image denoising via sparse and redundant representations over learned
+           dictionaries", IEEE Transactions on Image Processing 15(12), 2006.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> clean = epikit.samples.image("camera")[100:148, 200:248] / 255
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.1, clean.shape)
+    >>> epikit.psnr(clean, ksvd_denoise(noisy, 0.1)) > epikit.psnr(clean, noisy) + 3
+    True
     """
     return by_channel(_denoise, image, sigma, random_state)
 

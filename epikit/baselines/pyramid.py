@@ -19,12 +19,38 @@ NEIGHBORS, CANDIDATES, RIDGE = 12, 18, 0.5
 
 
 def sisr(low: ArrayLike) -> Array:
-    """Türkan, Thoreau and Guillotel 2012, "Self-content super-resolution for ultra-HD up-sampling": each
-    patch is embedded among patches of the picture's own reduced copies, and the same weights combine their
-    sharper originals. 20 back-projections follow. Each side is doubled.
+    """Single-image super-resolution from the picture's own self-similarity across scales.
+
+    Parameters
+    ----------
+    low : array
+        The low-resolution picture. Channels are treated one by one.
+
+    Returns
+    -------
+    array
+        The picture with each side doubled, as float32.
+
+    Notes
+    -----
+    Each patch is embedded among patches of the picture's own reduced copies, and the same weights combine
+    their sharper originals. 20 back-projections follow.
 
     Simplified: one step of 2, from a sample of the patches of three levels, flipped and negated too.
     Patches are high-passed and normalised, and the weights are those of `embed`, with its ridge.
+
+    References
+    ----------
+    .. [1] M. Türkan, D. Thoreau and P. Guillotel, "Self-content super-resolution for ultra-HD up-sampling",
+           European Conference on Visual Media Production, 2012.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> sharp = epikit.samples.image("text")[40:104, 100:164]
+    >>> low = epikit.downscale(sharp)
+    >>> epikit.psnr(sharp, sisr(low)) > epikit.psnr(sharp, epikit.bicubic(low))
+    True
     """
     return FEATURES.upscale(low, _train)
 

@@ -21,7 +21,37 @@ class Pasted(NamedTuple):
 
 
 def back_project(low: ArrayLike, scale: float = 2) -> Array:
-    """Bicubic enlargement and 20 back-projections (Irani and Peleg 1993)."""
+    """Bicubic upscaling, corrected 20 times toward the low-resolution picture.
+
+    Parameters
+    ----------
+    low : array
+        The low-resolution picture.
+    scale : float
+        How many times longer each side becomes.
+
+    Returns
+    -------
+    array
+        The upscaled picture, as float32.
+
+    Notes
+    -----
+    With D the reduction and U an enlargement, each correction is  x <- x + U (low - D x).
+
+    References
+    ----------
+    .. [1] M. Irani and S. Peleg, "Motion analysis for image enhancement: resolution, occlusion, and
+           transparency", Journal of Visual Communication and Image Representation 4, 1993.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> sharp = epikit.samples.image("text")[40:104, 100:164]
+    >>> low = epikit.downscale(sharp)
+    >>> epikit.psnr(sharp, back_project(low)) > epikit.psnr(sharp, epikit.bicubic(low))
+    True
+    """
     pixels = as_image(low, "low")
     grid, planes = grid_above(pixels.shape, as_scale(scale)), to_planes(pixels)
     return from_planes(project_back(grid, grid.enlarge(planes, cubic), planes), pixels)
@@ -37,9 +67,35 @@ def project_back(grid: Grid, planes: Array, low: Array, iterations: int = ITERAT
 def paste_cells(
     image: ArrayLike, fraction: float = 0.10, *, scale: float = 2, random_state: int | None = None
 ) -> Pasted:
-    """Store the 4x4 cells that back-projection gets most wrong, then alternate it with pasting them.
+    """Store the 4x4 cells that back-projection gets most wrong, and paste them back.
 
-    With a `random_state`, the cells are drawn at random instead.
+    Parameters
+    ----------
+    image : array
+        The full-resolution picture.
+    fraction : float
+        The largest share of its pixels to store.
+    scale : float
+        How much smaller each side of the low-resolution copy is.
+    random_state : int, optional
+        With a seed, the cells are drawn at random instead.
+
+    Returns
+    -------
+    Pasted
+        The rebuilt `.image`, and the `.mask` of stored pixels.
+
+    Notes
+    -----
+    Pasting alternates with back-projection. No stored pixel is used anywhere but in its own place, so this
+    shows what `factorize` gains from self-similarity.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> pasted = paste_cells(epikit.samples.image("text")[:40, :40], 0.25)
+    >>> int(pasted.mask.sum())
+    400
     """
     pixels = as_image(image)
     grid, truth = Grid(pixels.shape[:2], as_scale(scale)), to_planes(pixels)

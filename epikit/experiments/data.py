@@ -14,6 +14,8 @@ from ..basics.image import Array, quantize
 from ..files.images import read_image
 from ..files.videos import read_video
 
+Rows = list[dict[str, Any]]
+
 
 def grey(image: Array) -> Array:
     """8-bit luma, on which both papers measure."""

@@ -2,30 +2,42 @@
 
 import itertools
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import samples
-from ..baselines import ChartEpitome, back_project, chart_epitome, flow_upscale, sisr, spars
+from .. import lesson
+from ..baselines import ChartEpitome, back_project, chart_epitome, sisr, spars
+from ..baselines.simple import project_back
 from ..basics.atomic import PathLike
-from ..basics.image import Array
+from ..basics.image import Array, as_count
 from ..basics.metrics import decibels, psnr
 from ..basics.patches import extract
 from ..basics.resample import bicubic
-from ..factored.epitome import Epitome
-from ..files.images import read_image
-from ..files.videos import read_video
 from ..upscaling.upscale import upscale
-from .data import clips, grey, stills
-from .shot import Rows, Saved, Shot, Upscaler, by_shot, middle
-from .upscaling import CROP
+from .data import Rows, clips, grey, stills
+from .shot import Saved, Shot, Upscaler, middle
 
+TOLERANCE = 5 / 255
 # The paper does not say where it stopped growth, and its verdicts depend on that. So two rules are tried.
-STOPS: dict[str, dict[str, float]] = {"tolerance 5/255": {"tolerance": 5 / 255}, "10%": {"fraction": 0.10}}
+STOPS: dict[str, dict[str, float]] = {"5 levels": {"tolerance": TOLERANCE}, "10%": {"fraction": 0.10}}
+READINGS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "paper, elected only": {"atoms": "elected"},
+    "paper, no ridge": {"ridge": 0},
+}
+RIVALS: dict[str, Upscaler] = {
+    "bicubic": bicubic,
+    "back-projection": back_project,
+    "SISR": sisr,
+    "SPARS": spars,
+}
+PROJECTED = "paper, back-projected"  # the paper gives that last step to its rivals only
+METHODS = (*RIVALS, *READINGS, PROJECTED)
 FRAME = 6  # the seventh, which Fig. 6 shows
+CROP = 144
+MIN_SIZE = 32
 
 
 class Subject(Shot):
@@ -37,121 +49,102 @@ class Subject(Shot):
         self._charts: dict[float, ChartEpitome] = {}
         self._upscaled: dict[tuple[str, int], Array] = {}
 
-    def by_paper(self, **options: Any) -> Saved:
+    def by_paper(self, reading: str = "paper", **stop: float) -> Saved:
+        """The epitome of frame 1 in one of the `READINGS`. By default it grows to 5 grey levels."""
+        options = {**READINGS[reading], **(stop or STOPS["5 levels"])}
         return self.saved(method="paper", patch_size=self.patch_size, **options)
 
-    def at_equal_quality(self, **stop: float) -> dict[str, tuple[ChartEpitome | Epitome, int, float]]:
-        """Fig. 4: each model, its bytes and its PSNR, at the quality at which the paper's method stops."""
-        paper = self.by_paper(**stop)
-        if (quality := stop.get("psnr", paper.psnr)) not in self._charts:
+    def charts(self, reading: str = "paper", **stop: float) -> ChartEpitome:
+        """The chart-based epitome that rebuilds frame 1 as well as that one does."""
+        if (quality := stop.get("psnr") or self.by_paper(reading, **stop).psnr) not in self._charts:
             self._charts[quality] = chart_epitome(self.frames[0], psnr=quality)
-        charts = self._charts[quality]
-        return {
-            "charts": (charts, charts.nbytes, psnr(self.frames[0], charts.reconstruct())),
-            "paper with ridge": paper,
-            "default": self.saved(psnr=quality),
-        }
-
-    @cached_property
-    def upscalers(self) -> dict[str, Upscaler]:
-        default, stop = self.saved(fraction=0.10).epitome, STOPS["tolerance 5/255"]
-        return {
-            "bicubic": bicubic,
-            "back-projection": back_project,
-            "SISR": sisr,
-            "SPARS": spars,
-            "paper as printed": partial(upscale, epitome=self.by_paper(**stop, ridge=0).epitome),
-            "paper with ridge": partial(upscale, epitome=self.by_paper(**stop).epitome),
-            "optical flow": partial(flow_upscale, epitome=default),
-            "default": partial(upscale, epitome=default),
-        }
+        return self._charts[quality]
 
     def upscaled(self, method: str, index: int) -> Array:
-        """A frame by one of `upscalers`."""
+        """A frame by one of the `METHODS`."""
         if (method, index) not in self._upscaled:
-            self._upscaled[method, index] = self.upscalers[method](self.lows[index])
+            low = self.lows[index]
+            if method in RIVALS:
+                frame = RIVALS[method](low)
+            elif method in READINGS:
+                frame = upscale(low, self.by_paper(method).epitome)
+            elif method == PROJECTED:
+                grid, start = self.by_paper().epitome.grid, self.upscaled("paper", index)
+                frame = project_back(grid, start[None], low[None])[0].clip(0, 1)
+            else:
+                raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+            self._upscaled[method, index] = frame
         return self._upscaled[method, index]
 
-    def curve(self, method: str) -> list[float]:
+    def curve(self, method: str) -> Array:
         """Fig. 5: the PSNR of each frame."""
-        return [self.score(index, self.upscaled(method, index)) for index in range(len(self.frames))]
+        return np.array(
+            [self.score(index, self.upscaled(method, index)) for index in range(len(self.frames))]
+        )
+
+    def by_texture(self, method: str) -> tuple[float, float]:
+        """Fig. 6: the PSNR of a still or a seventh frame, in the quarter that varies most and in the rest."""
+        frame = self.frames[index := min(FRAME, len(self.frames) - 1)]
+        order = np.argsort(-extract(frame, 8, 8).var(axis=1), kind="stable")
+        squares = np.square(extract(self.upscaled(method, index) - frame, 8, 8), dtype=np.float64)
+        textured, rest = np.split(squares[order], [len(order) // 4])
+        return decibels(textured.mean()), decibels(rest.mean())
 
 
 def subjects(data_dir: PathLike | None = None) -> dict[str, Subject]:
-    """Barbara, Foreman and City; or, without a folder, crops of a photo and a clip that were kept aside."""
+    """Barbara, Foreman and City; or, without a folder, crops of a bundled photo and clip."""
     if not data_dir:
         return own_subjects()
     footage = {"barbara": [stills(data_dir, ["barbara"])["barbara"]], **clips(data_dir, ("foreman", "city"))}
-    return {name: Subject(frames, 4 if name == "foreman" else 8) for name, frames in footage.items()}
+    return {name.title(): Subject(frames, 4 if name == "foreman" else 8) for name, frames in footage.items()}
 
 
 def own_subjects(
     image_path: PathLike | None = None, video_path: PathLike | None = None, size: int = CROP
 ) -> dict[str, Subject]:
     """The grey central squares of a photo and of a clip's first 15 frames. Samples stand in for either."""
-    photo = read_image(image_path or samples.path("coffee"))
-    clip = middle(map(grey, read_video(video_path or samples.path("realshort"), max_frames=15)), size)
-    if len(clip) < 2:
-        raise ValueError(f"{video_path} has 1 frame; the minimum is 2")
-    return {"photo": Subject(middle([grey(photo)], size)), "clip": Subject(clip)}
+    size = as_count(size, "size", MIN_SIZE)
+    photo = lesson.picture(image_path or "", "coffee", min_size=MIN_SIZE).pixels
+    clip = lesson.clip(video_path or "", count=15, max_size=(size + 12, size + 12)).frames
+    footage = {"photo": [photo], "clip": clip}
+    return {name: Subject(middle(map(grey, frames), size)) for name, frames in footage.items()}
 
 
-def paper_method(shots: Mapping[str, Subject], stops: Mapping[str, Mapping[str, float]] = STOPS) -> Rows:
-    """Section 2 as printed and with the ridge: size, frame 1, and the gain of later frames on bicubic."""
+def fig4(
+    shots: Mapping[str, Subject],
+    stops: Mapping[str, Mapping[str, float]] = STOPS,
+    readings: Iterable[str] = ("paper",),
+) -> Rows:
+    """Stored pixels and total bytes where the paper's method stops, and those of charts of equal quality."""
     rows = []
-    variants: dict[str, dict[str, float]] = {"paper as printed": {"ridge": 0}, "paper with ridge": {}}
-    for (name, shot), stop, method in itertools.product(shots.items(), stops, variants):
-        epitome, _, first = shot.by_paper(**stops[stop], **variants[method])
-        row = {"picture": name, "n": shot.patch_size, "stop": stop, "method": method}
-        row |= {"stored, %": 100 * epitome.fraction, "frame 1, dB": first}
-        if len(shot.frames) > 1:
-            later = shot.later(partial(upscale, epitome=epitome))
-            row |= {"later frames, dB": later, "over bicubic": later - shot.later(bicubic)}
-        rows.append(row)
-    return rows
-
-
-def fig4(shots: Mapping[str, Subject], stops: Mapping[str, Mapping[str, float]] = STOPS) -> Rows:
-    """Stored pixels and total bytes at equal quality, for each rule that stops the paper's method."""
-    rows = []
-    for (name, shot), stop in itertools.product(shots.items(), stops):
-        for method, (model, nbytes, quality) in shot.at_equal_quality(**stops[stop]).items():
-            sizes = {"stored, %": 100 * model.fraction, "kB": nbytes / 1000}
-            rows.append({"picture": name, "stop": stop, "method": method, "dB": quality, **sizes})
+    for (name, shot), (stop, rule), reading in itertools.product(shots.items(), stops.items(), readings):
+        (epitome, nbytes, quality), charts = shot.by_paper(reading, **rule), shot.charts(reading, **rule)
+        rows.append(
+            {"picture": name, "stop": stop, "method": reading, "dB": quality}
+            | {"charts, dB": psnr(shot.frames[0], charts.reconstruct())}
+            | {"stored, %": 100 * epitome.fraction, "charts, %": 100 * charts.fraction}
+            | {"file, kB": nbytes / 1000, "charts, kB": charts.nbytes / 1000}
+        )
     return rows
 
 
 def fig5(shots: Mapping[str, Subject]) -> Rows:
     """For each clip and method: the PSNR of frame 2, of the last frame, and the mean of all but frame 1."""
     return [
-        {"clip": name, "method": method, "frame 2": later[0], "last frame": later[-1], "mean": np.mean(later)}
-        for name, shot in shots.items()
-        for method in shot.upscalers
-        if (later := shot.curve(method)[1:])
+        {"clip": name, "method": method, "frame 2": later[0], "last frame": later[-1], "mean": later.mean()}
+        for (name, shot), method in itertools.product(shots.items(), METHODS)
+        if len(shot.frames) > 1 and len(later := shot.curve(method)[1:])
     ]
 
 
 def fig6(shots: Mapping[str, Subject]) -> Rows:
-    """PSNR of a still, or of a clip's seventh frame, in its most textured quarter and in the rest."""
-    rows = []
-    for name, shot in shots.items():
-        frame = shot.frames[index := min(FRAME, len(shot.frames) - 1)]
-        order = np.argsort(-extract(frame, 8, 8).var(axis=1), kind="stable")
-        parts = dict(zip(("textured quarter", "the rest"), np.split(order, [len(order) // 4])))
-        for method in shot.upscalers:
-            squares = np.square(extract(shot.upscaled(method, index) - frame, 8, 8), dtype=np.float64)
-            levels = {part: decibels(squares[blocks].mean()) for part, blocks in parts.items()}
-            rows.append({"picture": name, "method": method, **levels})
-    return rows
-
-
-def single_image(data_dir: PathLike | None = None) -> Rows:
-    """The gain on bicubic of the rivals that see only the low image, on pictures that SPARS did not learn."""
-    names = ("house", "peppers", "lena", "barbara", "boat") if data_dir else ["chelsea"]
-    shots = {name: Shot([picture]) for name, picture in stills(data_dir, names).items()}
-
-    def gain(method: Upscaler, shot: Shot) -> float:
-        return shot.score(0, method(shot.lows[0])) - shot.score(0, bicubic(shot.lows[0]))
-
-    methods: dict[str, Upscaler] = {"back-projection": back_project, "SISR": sisr, "SPARS": spars}
-    return by_shot(shots, {name: partial(gain, method) for name, method in methods.items()})
+    """For each method, the PSNR of each picture in its textured quarter and in the rest."""
+    return [
+        {"method": method}
+        | {
+            f"{name}, {part}": level
+            for name, shot in shots.items()
+            for part, level in zip(("textured", "rest"), shot.by_texture(method))
+        }
+        for method in METHODS
+    ]

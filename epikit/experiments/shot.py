@@ -15,11 +15,11 @@ from ..basics.resample import Grid, as_scale
 from ..factored.epitome import Epitome
 from ..factored.factorize import factorize, low_copy
 from ..files.saved import load
+from .data import Rows
 
 BORDER = 4  # pixels that are left out of an up-scaled frame's PSNR
 
 Upscaler = Callable[[Array], Array]
-Rows = list[dict[str, Any]]
 
 
 class Saved(NamedTuple):

@@ -3,6 +3,9 @@
 Patches vary mostly along a few directions. So atoms are split along those into leaves, as in a k-d tree,
 and a query opens a leaf only if its bounding box could hold something nearer than what it has. Inside a
 leaf, a float32 matrix product sifts the atoms, and the few that pass are measured in float64.
+
+scikit-learn's brute force and k-d tree take over ten times as long on patches of 16 or 64 pixels. With them,
+`embed` would be slower than faiss with NumPy.
 """
 
 import numpy as np

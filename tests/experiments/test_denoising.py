@@ -1,33 +1,24 @@
+import numpy as np
 import pytest
 
-from epikit.experiments import denoising
-
-NOTHING = {"nothing": lambda noisy, sigma: noisy}
+from epikit.experiments import claims, denoising
 
 
-@pytest.mark.parametrize("experiment", [denoising.kept_aside, denoising.color])
-def test_the_default_beats_leaving_the_noise(experiment):
-    default, nothing = experiment(methods={**denoising.DEFAULT, **NOTHING})
-    assert nothing["mean"] == pytest.approx(20.2, abs=0.4)  # 20 log10(255 / 25), and a little for clipping
-    assert default["mean"] > nothing["mean"] + 7
+def test_noise_has_its_level_and_spares_alpha():
+    picture = np.full((64, 64, 4), 0.5, np.float32)
+    noise = 255 * (denoising.add_noise(picture, 12.5) - picture)
+    assert noise[..., :3].std() == pytest.approx(12.5, rel=0.03) and not noise[..., 3].any()
 
 
-def test_quoted_rows_have_the_posters_means():
-    assert denoising.published("LSSC")["mean"] == pytest.approx(32.00, abs=0.005)
-    assert denoising.published("IE", [25])["25"] == 30.41
+def test_any_sigma_gets_its_column():
+    (row,) = denoising.by_sigma([np.full((64, 64), 0.5)], {"nothing": lambda noisy, _: noisy}, [12.5, 25.0])
+    expected = {"method": "nothing", "sigma 12.5": 26.19, "sigma 25": 20.17, "mean": 23.18}
+    assert row == pytest.approx(expected, abs=0.1)
 
 
-def test_refinement_helps_every_dictionary():
-    rows = denoising.ablation(sigmas=[25])
-    assert all(after["25"] > before["25"] for before, after in zip(rows[:3], rows[3:6]))
-
-
-def test_blind_rows_are_near_each_other():
-    *rows, estimate = denoising.blind(sigmas=[25])
-    assert max(row["25"] for row in rows) - min(row["25"] for row in rows) < 0.3
-    assert estimate["25"] == pytest.approx(25, abs=2)
-
-
-def test_video_beats_frame_by_frame():
-    together, apart = denoising.video()
-    assert together["realshort"] > apart["realshort"] + 1
+def test_the_posters_own_figures_bear_out_its_claims():
+    rows = [denoising.row(name, dict(zip(denoising.SIGMAS, row))) for name, row in denoising.POSTER.items()]
+    assert [round(row["mean"], 2) for row in rows] == [31.26, 31.14, 30.96, 27.93, 31.25, 31.93, 32.00]
+    assert {row["verdict"] for row in claims.benoit({"poster": rows})} == {"holds"}
+    swapped = [row | {"method": {"E": "IE", "IE": "E"}.get(row["method"], row["method"])} for row in rows]
+    assert claims.benoit({"a": rows, "b": swapped})[0]["verdict"] == "holds on a; fails on b"

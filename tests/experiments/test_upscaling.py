@@ -3,23 +3,15 @@ import pytest
 from PIL import Image
 
 from epikit import bicubic, psnr, samples
-from epikit.experiments import figures, upscaling
+from epikit.experiments import claims, figures
 from epikit.experiments.data import clips, grey
 from epikit.experiments.shot import Shot, middle
 
 
-def by_method(rows, column):
-    return {row["method"]: row[column] for row in rows}
-
-
-@pytest.fixture(autouse=True)
-def small_crops(monkeypatch):
-    monkeypatch.setattr(upscaling, "CROP", 96)
-
-
 @pytest.fixture(scope="module")
 def subjects():
-    return {"clip": figures.Subject(middle(clips(None, ["realshort"], 3)["realshort"], 64))}
+    frames = middle(clips(None, ["realshort"], 3)["realshort"], 64)
+    return {"still": figures.Subject(frames[:1]), "clip": figures.Subject(frames)}
 
 
 def test_low_frames_are_pillows_lanczos_rounded_to_8_bits():
@@ -36,40 +28,27 @@ def test_the_mean_leaves_out_frame_1_and_the_border():
     assert shot.later(lambda low: np.zeros((16, 16))) == pytest.approx(24.05, abs=0.005)
 
 
-def test_the_default_beats_its_baselines():
-    first, later = by_method(upscaling.first_frame(), "mean"), by_method(upscaling.later_frames(), "mean")
-    assert first["default, 10%"] > first["pasting, 10%"] > first["pasting, 5%"] > first["back-projection"]
-    assert later["default, 10%"] > later["back-projection"] + 1 > later["bicubic"] + 1
-    assert later["optical flow, 10%"] > later["back-projection"] + 1
-
-
-def test_other_scales_and_colour_gain_too():
-    rows = by_method(upscaling.scales(values=[1.5]), "mean")
-    assert rows["frames 2-15: default"] > rows["frames 2-15: back-projection"] + 1
-    rgb, luma = upscaling.color()
-    assert rgb["realshort"] == pytest.approx(luma["realshort"], abs=0.3)
-
-
-def test_the_guard_stops_the_harm_of_another_reduction():
-    rows = {row["low frame"]: row for row in upscaling.guard()}
-    assert rows["nearest reduction"]["worst, no guard"] < -0.3
-    assert min(row["worst"] for row in rows.values()) > -0.3
-    assert rows["H.264, CRF 18"]["mean"] > rows["H.264, CRF 38"]["mean"] + 0.3
-
-
 def test_fig4_compares_at_equal_quality(subjects):
-    rows = figures.fig4(subjects, {"tight": {"tolerance": 5 / 255}})
-    quality = by_method(rows, "dB")
-    assert all(0 <= level - quality["paper with ridge"] + 0.01 < 1.5 for level in quality.values())
-    assert min(rows, key=lambda row: row["stored, %"])["method"] == "default"
+    shot = subjects["clip"]
+    (row,) = figures.fig4({"clip": shot}, {"tight": {"tolerance": 5 / 255}})
+    charts = shot.charts(tolerance=5 / 255)
+    assert 0 <= psnr(shot.frames[0], charts.reconstruct()) - row["dB"] + 0.01 < 2.5  # a block is 1.6% here
+    assert row["charts, %"] == pytest.approx(100 * charts.mask.mean())
 
 
 def test_the_figures_agree_with_each_other(subjects):
-    shot, means = subjects["clip"], by_method(figures.fig5(subjects), "mean")
+    shot, means = subjects["clip"], {row["method"]: row["mean"] for row in figures.fig5(subjects)}
     assert means["bicubic"] == pytest.approx(shot.later(bicubic))
-    assert by_method(figures.paper_method(subjects)[:2], "over bicubic") == pytest.approx(
-        {method: means[method] - means["bicubic"] for method in ("paper as printed", "paper with ridge")}
-    )
+    assert means["paper, back-projected"] > means["paper"] > means["paper, no ridge"] + 1
     plain = figures.fig6(subjects)[0]
-    error = 0.25 * 10 ** (-plain["textured quarter"] / 10) + 0.75 * 10 ** (-plain["the rest"] / 10)
+    error = 0.25 * 10 ** (-plain["clip, textured"] / 10) + 0.75 * 10 ** (-plain["clip, rest"] / 10)
     assert -10 * np.log10(error) == pytest.approx(psnr(shot.frames[2], bicubic(shot.lows[2])), abs=1e-3)
+
+
+def test_verdicts_follow_from_the_figures(subjects):
+    verdicts = {row["claim"]: row for row in claims.turkan(subjects, "paper, no ridge")}
+    means = {row["method"]: row["mean"] for row in figures.fig5(subjects)}
+    video, texture = verdicts["Video above bicubic"], verdicts["Texture above every rival"]
+    assert video["clip"] == pytest.approx(means["paper, no ridge"] - means["bicubic"])
+    assert (video["still"], video["verdict"]) == (None, "fails")
+    assert texture["verdict"] == "holds on still; fails on clip"
