@@ -29,7 +29,7 @@ def turkan(shots: Mapping[str, Subject], reading: str = "paper") -> Rows:
         return 100 * (1 - shot.by_paper(reading).epitome.fraction - shot.scale**-2)
 
     def patches_rebuilt(shot: Subject) -> float:
-        """The share of overlapping patches within the tolerance, beyond the 95% that we take for all."""
+        """The share of overlapping patches within the tolerance. Growth checks only the blocks."""
         squares = np.square(shot.upscaled(reading, 0) - shot.frames[0])
         return 100 * float(np.mean(extract(squares, shot.patch_size).mean(axis=1) <= TOLERANCE**2)) - 95
 
@@ -42,7 +42,7 @@ def turkan(shots: Mapping[str, Subject], reading: str = "paper") -> Rows:
         return shot.by_texture(reading)[0] - max(shot.by_texture(rival)[0] for rival in RIVALS)
 
     claims: dict[tuple[str, str], Callable[[Subject], float | None]] = {
-        ("Every patch is rebuilt", "% of the patches"): patches_rebuilt,
+        ("At least 95% of patches are rebuilt", "% of the patches"): patches_rebuilt,
         ("Less memory than the picture", "% of the pixels"): less_memory,
         ("Fewer pixels than charts, at 10%", "% of the pixels"): lambda shot: fewer_pixels(shot, "10%"),
         ("Fewer pixels than charts, at 5 levels", "% of the pixels"): lambda shot: fewer_pixels(

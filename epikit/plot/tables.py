@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 MARKUP = re.compile(r"[<&$*`~\\]|(?<=\])\(|(?<![^\W_])_|_(?![^\W_])")
@@ -19,6 +20,9 @@ class Table:
     def _repr_markdown_(self) -> str:
         """Each sign stands alone in a tag, where neither Markdown nor MathJax finds it a partner."""
         return MARKUP.sub(lambda sign: f"<span>&#{ord(sign[0])};</span>", self.text)
+
+    def save(self, path: Path) -> None:
+        Path(path).write_text(self.text + "\n", encoding="utf-8")
 
 
 def table(
@@ -38,6 +42,11 @@ def table(
         places = digits.get(key, 1) if isinstance(digits, Mapping) else digits
         columns.append(_column(key, [record.get(key) for record in records], places))
     return Table("\n".join(f"| {' | '.join(line)} |" for line in zip(*columns)))
+
+
+def sections(tables: Mapping[str, Sequence[Mapping[Any, Any]]], *, digits: int = 1) -> Table:
+    """One Markdown page, with a heading and a table for each `title: rows`."""
+    return Table("\n\n".join(f"## {title}\n\n{table(rows, digits=digits)}" for title, rows in tables.items()))
 
 
 def _column(heading: Any, values: list[Any], digits: int) -> list[str]:
