@@ -77,7 +77,9 @@ def add_patch(problem: Problem, state: State, epsilon: float, patch: int) -> Non
             if gaps[block] < state.distances[block, -1] or problem.blocks[block] == atom:
                 _admit(state, block, atom, gaps[block])
                 changed[block] = True
-    for block in np.flatnonzero(changed):
+    for block in range(len(changed)):
+        if not changed[block]:
+            continue
         own = problem.blocks[block]
         if _is_atom(state, own):  # it stays exact whatever comes, so no atom is near enough to matter
             state.errors[block], state.distances[block, -1] = 0.0, -1.0

@@ -51,7 +51,8 @@ def flow_upscale(low: ArrayLike, epitome: Epitome) -> Array:
     >>> import epikit
     >>> sharp = epikit.samples.image("text")[40:104, 100:164]
     >>> low = epikit.downscale(sharp)
-    >>> epikit.psnr(sharp, flow_upscale(low, epikit.factorize(sharp))) > epikit.psnr(sharp, epikit.bicubic(low))
+    >>> warped = flow_upscale(low, epikit.factorize(sharp))
+    >>> epikit.psnr(sharp, warped) > epikit.psnr(sharp, epikit.bicubic(low))
     True
     """
     from skimage.registration import optical_flow_ilk

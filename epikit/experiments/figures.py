@@ -106,7 +106,7 @@ def own_subjects(
     size = as_count(size, "size", MIN_SIZE)
     photo = lesson.picture(image_path or "", "coffee", min_size=MIN_SIZE).pixels
     clip = lesson.clip(video_path or "", count=15, max_size=(size + 12, size + 12)).frames
-    footage = {"photo": [photo], "clip": clip}
+    footage = {"photo": [photo], "clip": list(clip)}
     return {name: Subject(middle(map(grey, frames), size)) for name, frames in footage.items()}
 
 
