@@ -121,6 +121,8 @@ def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> N
     colors, found = channels[: len(channels) - has_alpha], []
     if is_grey(colors):
         found = [_one(colors[:1])] * 3
+    elif len(colors) == 3 and _has_palette(colors):
+        found = [NONE] * 3
     camera = measure(colors, mixing(3)) if len(colors) == 3 and not found else None
     if camera and _is_shared(camera.spectra):
         found = [camera._replace(spectra=camera.spectra[[plane]]) for plane in range(3)]
@@ -131,6 +133,13 @@ def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> N
         found.append(_alpha(channels[-1:], max(each.sigma for each in found)))
     brightness, levels, spectra, sigmas = zip(*found)
     return Noise(brightness, levels, tuple(stack[0] for stack in spectra), camera is not None, sigmas)
+
+
+def _has_palette(colors: Array) -> bool:
+    """Whether the picture was reduced to 256 colours, as for a GIF. Its grain is then dithering."""
+    pixels = colors[:, 0, :: 1 + colors.shape[2] // 64, :: 1 + colors.shape[3] // 64].reshape(3, -1)
+    count = np.unique(pixels, axis=1).shape[1]
+    return count <= min(256, pixels.shape[1] // 4) and count < 2 * len(np.unique(pixels))
 
 
 def _one(channel: Array) -> Measured:

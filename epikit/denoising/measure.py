@@ -15,6 +15,10 @@ LOW, MIDDLE, HIGH, FINEST = (1.9, 4), (4, 8), (9, 13), (14, 30)
 WHITE = 1.5  # the most power in HIGH over that in FINEST that counts as white; cameras have 3 to 20
 DITHER = 1.8  # the most power in FINEST over that in MIDDLE that noise has
 ROUNDING = 0.45  # noise below this many steps of the pixel values is only their rounding
+CLEAR = 3.5
+STEEP = 14
+FAINT = 0.03
+ALLOWED = [0.01, 0.03, 0.05, 0.07, 0.12, 0.25], [5, 3.8, 3.1, 2.6, 2.1, 1.6]
 RISE = 1.7  # the most that noise's amplitude is believed to grow from MIDDLE to the lowest frequencies
 STIFF = 0.2
 LEAK = 0.15
@@ -50,29 +54,36 @@ def measure(channels: Array, rotation: Array) -> Measured | None:
 
 def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool) -> tuple[Array, ...] | None:
     """The curve and the spectra. `gain` is what the first plane makes of a 1 in every channel."""
-    first = survey(blocks)
-    plain, busier = _pool(first)
+    first, rounding = survey(blocks), gain * blocks.step
+    # The shape of noise is the same at every brightness, so a few bins that are plainly white settle it.
+    middle, fine = (band(first.plain[:, 0], f) for f in (MIDDLE, FINEST))
+    white = np.average((middle < WHITE * fine) & (fine > rounding**2), weights=first.pixels) > 0.15
+    plain, busier = _pool(first, white)
     if band(plain[0], FINEST) > DITHER * band(plain[0], MIDDLE):
         return None
-    white = is_white(plain[0])
+    white |= is_white(plain[0])
+    # A clear sky above a lawn says that the lawn is no noise. Near black and white, cameras do lose theirs.
+    midtones = abs(first.brightness - np.dot(bounds, [0.48, 0.52])) < 0.42 * np.ptp(bounds)
+    clear = midtones & (middle < np.quantile(middle, 0.75) / CLEAR**2)
+    doubted = strict or np.average(clear, weights=first.pixels) > 0.1
     brightness, levels = shot_curve(first, bounds[1]) if white else free_curve(first)
     variances = np.interp(blocks.brightness, brightness, levels) ** 2
     left = variance_left(blocks.clipped) if np.ptp(levels) == 0 else 1
-    even, more = _pool(survey(blocks._replace(powers=blocks.powers / (variances * left)[:, None])))
+    even, more = _pool(survey(blocks._replace(powers=blocks.powers / (variances * left)[:, None])), white)
     unit = math.sqrt(variances.mean()) / (gain * max(bounds[1], -bounds[0]))
+    least = min(0.8, 0.6 + 15 / math.sqrt(len(blocks.brightness) * blocks.pixels)) * blocks.gaussian
     if blocks.gaussian and white:  # JPEG may have coloured the chroma alone
         chroma = [_white(p, b) if is_white(p) else _coloured(p) for p, b in zip(even[1:], more[1:])]
-        spectra = [_white(even[0], more[0]), *chroma]
-    elif blocks.gaussian and _is_noise(even[0], more[0], unit, strict):
-        spectra = [_coloured(p) for p in even]
+        spectra = [_white(even[0], more[0], least), *chroma]
+    elif blocks.gaussian and (trust := _trust(even[0], more[0], unit, doubted)) > 0.5 * strict:
+        spectra = [trust * _coloured(p) for p in even]
     elif strict:
         return None
     else:  # texture or text everywhere, under which only white noise can be told
-        floor = _white(plain[0], busier[0])
-        floor = np.minimum(floor, blocks.gaps) if blocks.gaussian else np.full_like(floor, blocks.gaps)
+        floor = np.minimum(_white(plain[0], busier[0], least), blocks.gaps)
         levels, spectra = np.ones_like(levels), [floor] * len(plain)
     loudest = levels.max() * math.sqrt(np.square(spectra[0]).mean())
-    return (brightness, levels, np.array(spectra)) if loudest > ROUNDING * gain * blocks.step else None
+    return (brightness, levels, np.array(spectra)) if loudest > ROUNDING * rounding else None
 
 
 def is_white(power: Array) -> bool:
@@ -124,30 +135,33 @@ def _gentle(brightness: Array, levels: Array) -> Array:
     return (levels - abs(brightness[:, None] - brightness)).max(axis=1)
 
 
-def _pool(found: Survey) -> tuple[Array, Array]:
+def _pool(found: Survey, white: bool) -> tuple[Array, Array]:
     """The mean of `plain` and of `busier` over the bins that show the least of the picture."""
     first = found.plain[:, 0]
-    roughness = (band(first, LOW) / band(first, (4, 13))).clip(1)
+    roughness = (band(first, (1.9, 8)) / band(first, FINEST) if white else band(first, LOW) / band(first, (4, 13))).clip(1)
     weights = found.pixels / roughness**2 * (roughness <= np.quantile(roughness, BEST) * 1.2)
     scale = np.exp(np.average(logs := np.log(band(first, (4, 30))), weights=weights) - logs)[:, None, None]
     return np.average(found.plain * scale, 0, weights), np.average(found.busier * scale, 0, weights)
 
 
-def _is_noise(plain: Array, busier: Array, unit: float, strict: bool) -> bool:
-    """Whether a falling spectrum is correlated noise, and not a fine texture.
+def _trust(plain: Array, busier: Array, unit: float, doubted: bool) -> float:
+    """The share of a falling spectrum's amplitude that is correlated noise, and not a fine texture.
 
-    Noise levels off at low frequencies, and is as strong in busier blocks as in the plainest. Texture does
-    neither. The stronger it is, the more a mistake would erase, so the more evidence is asked for.
+    Noise levels off at low frequencies, falls fast at high ones, and is as strong in busier blocks as in the
+    plainest. Texture does none of these. The stronger it is, the more a mistake would erase, so the more
+    evidence is asked for. `unit` turns its amplitude into a share of white.
     """
+    low, middle, fine = (float(band(plain, f)) for f in (LOW, MIDDLE, FINEST))
     growth = max(1.0, min(float(band(busier, f) / band(plain, f)) for f in (MIDDLE, HIGH, FINEST)))
-    doubt = growth * math.sqrt(band(plain, LOW) / band(plain, MIDDLE))
-    strength = unit * math.sqrt(band(plain, MIDDLE))
-    limit = np.interp(strength, [0.03, 0.05, 0.07, 0.12, 0.25], [3.8, 3.1, 2.6, 2.1, 1.6])
-    DEBUG.update(doubt=doubt, strength=strength, limit=limit)
-    return bool(doubt < (min(limit, 2) if strict else limit))
+    doubt, strength = growth * math.sqrt(low / middle), unit * math.sqrt(middle)
+    limit, steep = float(np.interp(strength, *ALLOWED)), middle > STEEP * fine
+    DEBUG.update(strict=doubted,doubt=doubt, strength=strength, limit=limit, steep=middle/fine,growth=growth)
+    if steep and strength < FAINT:
+        return min(1.0, limit / doubt) ** 1.5
+    return float(middle / fine > 2 * low / middle and doubt < (min(2, limit) if doubted and not steep else limit))
 
 
-def _white(plain: Array, busier: Array) -> Array:
+def _white(plain: Array, busier: Array, least: float = 0.5) -> Array:
     """A flat spectrum at the level of the finest frequencies, less the texture that reaches them.
 
     From the plainest blocks to the busier ones, only the texture grows. That gives the share of its middle
@@ -158,7 +172,7 @@ def _white(plain: Array, busier: Array) -> Array:
     variance = fine - leak * max(middle - fine, 0) / (1 - leak)
     DEBUG.update(kept=variance / fine)
     size = math.isqrt(len(plain))
-    return np.full((size, size), math.sqrt(variance) if variance > 0.55 * fine else 0.0)
+    return np.full((size, size), math.sqrt(variance) if variance > least * fine else 0.0)
 
 
 def _coloured(plain: Array) -> Array:

@@ -21,6 +21,8 @@ PLAIN = 1 / 8  # the share of a bin's blocks that is read
 LEAST_PIXELS = 3000  # that are read, if the picture has them
 PIXELS_PER_BIN = 6000
 MAX_BINS = 12
+CHI_MEDIAN = 0.455  # of a squared unit normal
+PERIODIC = 0.75  # a weave has more of its power than this in a fortieth of the frequencies
 QUIET = 4  # a quiet area has this many times less activity than the rest
 GAUSSIAN = 0.42  # (mean |step|)^2 / mean step^2 is 0.64 in Gaussian noise, and far less around glyphs
 
@@ -97,15 +99,19 @@ def describe(blocks: Array, rotation: Array, pixels: float, bounds: tuple[float,
         return None
     # Rounding leaves faint noise with many steps of zero, which are excused.
     excused = steps.mean(axis=1) + step * rotation[0].sum() / 2
-    usable = varied & (excused**2 > GAUSSIAN * np.square(steps).mean(axis=1))
-    paper = np.minimum(
-        0.5, 1.35 * np.median(clipped[varied])
-    )  # the gaps hold no ink, so more of them is clipped
-    gaps = _level_in_gaps(first[varied]) / math.sqrt(variance_left(paper))
+    powers = fft.dctn(planes, axes=(2, 3), norm="ortho").reshape(len(planes), -1, size**2) ** 2
+    waves = np.sort(powers[0][:, radii(size) >= 4])
+    periodic = waves[:, -waves.shape[1] // 40 :].sum(axis=1) > PERIODIC * waves.sum(axis=1)
+    usable = varied & ~periodic & (excused**2 > GAUSSIAN * np.square(steps).mean(axis=1))
     gaussian = bool(usable.sum() >= 0.4 * varied.sum())
+    if not gaussian and varied.mean() < 0.85:  # marks on a spotless ground
+        return None
+    paper = np.minimum(0.5, 1.35 * np.median(clipped[varied]))  # gaps hold no ink, so more of them is clipped
+    gaps = _level_in_gaps(first[varied]) / math.sqrt(variance_left(paper))
+    between_waves = np.median(powers[0, varied][:, radii(size) >= 8], axis=1) / CHI_MEDIAN
+    gaps = gaps if gaussian else min(gaps, math.sqrt(np.quantile(between_waves, 0.25)))
     usable = usable if gaussian else varied
-    powers = fft.dctn(planes[:, usable], axes=(2, 3), norm="ortho").reshape(len(planes), -1, size**2) ** 2
-    return Blocks(powers, brightness[usable], clipped[usable], pixels, step, gaps, gaussian)
+    return Blocks(powers[:, usable], brightness[usable], clipped[usable], pixels, step, gaps, gaussian)
 
 
 def _level_in_gaps(blocks: Array) -> float:
