@@ -34,6 +34,7 @@ from .sparse.phi import Flat as Flat
 from .sparse.phi import Phi as Phi
 from .sparse.phi import SymmetricEpitomes as SymmetricEpitomes
 from .sparse.schedule import Schedule as Schedule
+from .upscaling.stream import Trust as Trust
 from .upscaling.upscale import upscale as upscale
 from .upscaling.upscale import upscale_video as upscale_video
 from .upscaling.video import FactoredVideo as FactoredVideo

@@ -8,7 +8,6 @@ from ..basics.color import from_planes, to_planes
 from ..basics.image import Array, as_image
 from ..basics.resample import Grid
 from ..factored.epitome import Epitome
-from ..upscaling.upscale import _checked
 from .simple import project_back
 
 REFINEMENTS = 6
@@ -57,7 +56,9 @@ def flow_upscale(low: ArrayLike, epitome: Epitome) -> Array:
     """
     from skimage.registration import optical_flow_ilk
 
-    pixels, grid = as_image(low, "low"), _checked(epitome).grid
+    if not isinstance(epitome, Epitome):
+        raise ValueError(f"epitome must be what factorize returns, not {type(epitome).__name__}")
+    pixels, grid = as_image(low, "low"), epitome.grid
     if pixels.shape != epitome.low.shape:
         raise ValueError(f"low has shape {pixels.shape}, but the epitome's has shape {epitome.low.shape}")
     frame, first, picture = to_planes(pixels), to_planes(epitome.low), to_planes(epitome.reconstruct())

@@ -27,6 +27,13 @@ def to_planes(image: Array) -> Array:
     return planes
 
 
+def grey_plane(planes: Array) -> Array:
+    """One plane, 1xHxW, to compare planes by: their luma, or their mean if there is alpha."""
+    if len(planes) == 3:
+        return np.einsum("c,cyx->yx", LUMA, planes)[None]
+    return planes if len(planes) == 1 else planes.mean(axis=0, keepdims=True)
+
+
 def pixel_range(image: Array) -> tuple[float, float]:
     """0 to 1, widened to take in a noisy picture's own values."""
     return min(0.0, float(image.min())), max(1.0, float(image.max()))

@@ -24,6 +24,7 @@ from .image import Array, as_image, check_size
 MAX_SCALE = 8
 
 Window = Callable[[Array], Array]
+Pair = tuple[float, float]  # down, across
 
 
 def lanczos(x: Array) -> Array:
@@ -36,9 +37,28 @@ def cubic(x: Array) -> Array:
     return np.where(x < 1, (1.5 * x - 2.5) * x * x + 1, (((-0.5 * x + 2.5) * x - 4) * x + 2) * (x < 2))
 
 
+def box(x: Array) -> Array:
+    return (np.sign(0.5 - abs(x).round(9)) + 1) / 2
+
+
+def triangle(x: Array) -> Array:
+    return np.maximum(1 - abs(x), 0)
+
+
 def hann(x: Array) -> Array:
     """A blur of about one low pixel, which leaves none of the aliasing."""
     return np.cos(np.pi * x / 6) ** 2 * (abs(x) < 3)
+
+
+@dataclass(frozen=True)
+class Taps:
+    """A window given by its `values` at evenly spaced points from `-reach` to `reach` low pixels."""
+
+    values: tuple[float, ...]
+    reach: float
+
+    def __call__(self, x: Array) -> Array:
+        return np.interp(x, np.linspace(-self.reach, self.reach, len(self.values)), self.values, 0, 0)
 
 
 def as_scale(scale: float | Fraction) -> Fraction:
@@ -53,25 +73,43 @@ def as_scale(scale: float | Fraction) -> Fraction:
 
 @dataclass(frozen=True)
 class Grid:
-    """Operators between planes of `shape` and their low-resolution copies. Planes are CxHxW."""
+    """Operators between planes of `shape` and their low-resolution copies. Planes are CxHxW.
+
+    `filters` are the windows that reduce a picture down its columns and along its rows.
+    """
 
     shape: tuple[int, ...]
     scale: Fraction
+    filters: tuple[Window, Window] = (lanczos, lanczos)
 
     @property
     def low_shape(self) -> tuple[int, ...]:
         return tuple(math.ceil(side / self.scale) for side in self.shape)
 
-    def reduce(self, planes: Array, shift: tuple[float, float] = (0, 0)) -> Array:
-        """Lanczos-3 reduction, with the low grid moved down and right by `shift` full pixels."""
-        return apply(planes, *(_reduction(side, self.scale, by) for side, by in zip(self.shape, shift)))
+    def reduce(self, planes: Array, shift: Pair = (0, 0), sigmas: Pair = (0, 0)) -> Array:
+        """The low-resolution planes, with the low grid moved down and right by `shift` full pixels.
+
+        The planes are first smoothed by a Gaussian of `sigmas`, at no extra cost.
+        """
+        axes = zip(self.shape, shift, self.filters, sigmas)
+        return apply(planes, *(_reduction(side, self.scale, *axis) for side, *axis in axes))
+
+    def slopes(self, plane: Array) -> Array:
+        """How the reduction of one plane changes as the low grid moves down, and right, by a pixel."""
+        (down, dy), (across, dx) = (
+            (_reduction(side, self.scale, 0, window, 0), _slope(side, self.scale, window))
+            for side, window in zip(self.shape, self.filters)
+        )
+        return np.concatenate([apply(plane, dy, across), apply(plane, down, dx)])
 
     def enlarge(self, low: Array, window: Window = lanczos) -> Array:
-        return apply(low, *(_enlargement(side, self.scale, window) for side in self.shape))
+        axes = zip(self.shape, map(_centre, self.filters))
+        return apply(low, *(_enlargement(side, self.scale, window, centre) for side, centre in axes))
 
     def lift(self, low: Array) -> Array:
         """The smooth planes that reduce to `low`: where back-projection ends, in one step."""
-        return apply(low, *(_right_inverse(side, self.scale) for side in self.shape))
+        axes = zip(self.shape, self.filters)
+        return apply(low, *(_right_inverse(side, self.scale, window) for side, window in axes))
 
     def project(self, planes: Array, low: Array) -> Array:
         """`planes`, corrected so that they reduce to `low`."""
@@ -102,17 +140,38 @@ def blur(planes: Array) -> Array:
     return apply(planes, *(_enlargement(side, Fraction(1), hann) for side in planes.shape[1:]))
 
 
-def reduction_matrix(side: int, scale: Fraction, shift: float = 0) -> sparse.csr_array:
+def gaussian(planes: Array, sigma: float | Pair) -> Array:
+    """Planes smoothed by a Gaussian of `sigma` pixels."""
+    sigmas = sigma if isinstance(sigma, tuple) else (sigma, sigma)
+    return apply(planes, *map(_gaussian, planes.shape[1:], sigmas)) if any(sigmas) else planes
+
+
+def reduction_matrix(
+    side: int, scale: Fraction, shift: float = 0, window: Window = lanczos
+) -> sparse.csr_array:
     """`Grid.reduce` along one axis."""
-    return _matrix(math.ceil(side / scale), side, float(scale), shift, lanczos)
+    return _matrix(math.ceil(side / scale), side, float(scale), shift, window)
 
 
-def _enlargement_matrix(side: int, scale: Fraction, window: Window) -> sparse.csr_array:
-    return _matrix(side, math.ceil(side / scale), float(1 / scale), 0, window)
+def _enlargement_matrix(side: int, scale: Fraction, window: Window, centre: float) -> sparse.csr_array:
+    return _matrix(side, math.ceil(side / scale), float(1 / scale), -centre, window)
 
 
-def _matrix(n_out: int, n_in: int, step: float, shift: float, window: Window) -> sparse.csr_array:
-    stretch = max(step, 1)
+def _gaussian_matrix(side: int, sigma: float) -> sparse.csr_array:
+    return _matrix(side, side, 1, 0, lambda x: np.exp(-x * x / 2) * (abs(x) <= 3), max(sigma, 0.2))
+
+
+@functools.lru_cache(64)
+def _centre(window: Window) -> float:
+    """How far a reduction filter is off the middle of its low pixel."""
+    x = np.linspace(-3, 3, 1201)
+    return round(float(np.average(x, weights=window(x))), 3) + 0.0
+
+
+def _matrix(
+    n_out: int, n_in: int, step: float, shift: float, window: Window, width: float = 1
+) -> sparse.csr_array:
+    stretch = max(step, 1) * width
     centres = (np.arange(n_out)[:, None] + 0.5) * step + shift
     taps = np.floor(centres - 3 * stretch).astype(int) + np.arange(math.ceil(6 * stretch) + 1)
     # Past a ragged or shifted end the last pixel repeats; past the grid itself, weights are renormalised.
@@ -124,20 +183,32 @@ def _matrix(n_out: int, n_in: int, step: float, shift: float, window: Window) ->
     return sparse.csr_array((weights[used], places), shape=(n_out, n_in), dtype=np.float32)
 
 
+@functools.lru_cache(512)
+def _reduction(side: int, scale: Fraction, shift: float, window: Window, sigma: float) -> Banded:
+    matrix = reduction_matrix(side, scale, shift, window)
+    return Banded.of(matrix @ _gaussian_matrix(side, sigma) if sigma else matrix)
+
+
+@functools.lru_cache(64)
+def _slope(side: int, scale: Fraction, window: Window) -> Banded:
+    after, before = (_matrix(side, side, 1, shift, lanczos) for shift in (0.25, -0.25))
+    return Banded.of(reduction_matrix(side, scale, 0, window) @ (2 * (after - before)))
+
+
 @functools.lru_cache(256)
-def _reduction(side: int, scale: Fraction, shift: float) -> Banded:
-    return Banded.of(reduction_matrix(side, scale, shift))
+def _gaussian(side: int, sigma: float) -> Banded:
+    return Banded.of(_gaussian_matrix(side, sigma))
 
 
 @functools.lru_cache(64)
-def _enlargement(side: int, scale: Fraction, window: Window) -> Banded:
-    return Banded.of(_enlargement_matrix(side, scale, window))
+def _enlargement(side: int, scale: Fraction, window: Window, centre: float = 0) -> Banded:
+    return Banded.of(_enlargement_matrix(side, scale, window, centre))
 
 
 @functools.lru_cache(64)
-def _right_inverse(side: int, scale: Fraction) -> Banded:
-    down, up = reduction_matrix(side, scale), _enlargement_matrix(side, scale, lanczos)
-    inverse = up
+def _right_inverse(side: int, scale: Fraction, window: Window) -> Banded:
+    down = reduction_matrix(side, scale, 0, window)
+    inverse = up = _enlargement_matrix(side, scale, lanczos, _centre(window))
     for _ in range(10):
         inverse = inverse + up - up @ (down @ inverse)
     inverse.data[abs(inverse.data) < 5e-4] = 0

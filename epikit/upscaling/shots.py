@@ -15,10 +15,14 @@ from ..basics.resample import Grid, cubic
 from ..basics.shots import is_cut
 from ..factored.epitome import Epitome
 from ..factored.factorize import low_copy
-from .transfer import Transfer, transfer_of
+from .degradation import Degradation, Frame
+from .options import Options
+from .registration import locate
+from .tracking import Track, advance
 
 PATIENCE = 8  # frames that an epitome is kept despite drift, so that a noisy clip is not stored whole
 HARM = 0.1  # dB below bicubic that no frame may fall
+KNOWN = 0.3  # an epitome that gives less of a frame's detail than this no longer knows the scene
 
 
 class Trial(NamedTuple):
@@ -26,7 +30,7 @@ class Trial(NamedTuple):
 
     low: Array
     gain: float
-    known: float
+    known: bool
 
 
 def divide(
@@ -39,7 +43,7 @@ def divide(
     age, best = 0, -np.inf
     while waiting := waiting + list(itertools.islice(frames, workers() - len(waiting))):
         # Workers try frames ahead. Trials past a new epitome are dropped, so their number changes nothing.
-        attempt = functools.partial(_trial, transfer=transfer_of(epitome), grid=epitome.grid)
+        attempt = functools.partial(_trial, picture=to_planes(epitome.reconstruct()), grid=epitome.grid)
         for trial in list(spread(attempt, waiting)):
             frame, age, best = waiting.pop(0), age + 1, max(best, trial.gain)
             drifted = trial.gain < best - drift or not trial.known
@@ -52,9 +56,12 @@ def divide(
             yield trial.low
 
 
-def _trial(frame: Array, transfer: Transfer, grid: Grid) -> Trial:
+def _trial(frame: Array, picture: Array, grid: Grid) -> Trial:
     low, truth = low_copy(frame, grid), to_planes(frame)
-    ours, known = transfer.upscale(to_planes(low), grid, guard=False)
+    # A quick look, with no help from other frames. The rebuilt clip is better.
+    seen = Frame(to_planes(low), Degradation(grid), guard=False)
+    track, _, ours = advance(Track((locate(picture, seen, search=False),), seen.degradation), seen, None, Options.of("fast"))
+    known = track.result is not None and seen.average(track.result.share) > KNOWN
     floor = (1e-4 * abs(truth).max()) ** 2 + 1e-30  # below this, both are perfect
     psnrs = [
         decibels(np.square(planes.clip(*pixel_range(low)) - truth).mean(dtype=np.float64) + floor)

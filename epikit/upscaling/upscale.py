@@ -1,7 +1,9 @@
-"""Up-scaling other frames with an epitome. Notebook 03 teaches this module."""
+"""Super-resolution of a picture or a clip. Notebooks 03 and 09 teach this module."""
 
 import functools
-from collections.abc import Iterable, Iterator
+import itertools
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,53 +12,192 @@ from ..basics.color import from_planes, to_planes
 from ..basics.frames import as_frames
 from ..basics.image import Array, as_image, check_size
 from ..basics.parallel import progress, spread
-from ..basics.resample import grid_above
 from ..factored.epitome import Epitome
 from ..factored.paper.model import Pairs
-from ..solvers.matching import PATCH
-from .transfer import transfer_of
+from .options import Effort, Options
+from .references import KeyFrames, Reference, grid_for, picture_of
+from .stream import Trust, upscale_stream
 
 
-def upscale(low: ArrayLike, epitome: Epitome, *, guard: bool = True) -> Array:
-    """Enlarge a low-resolution frame by the epitome's scale, with detail from the epitome's picture.
+def upscale(
+    low: ArrayLike,
+    epitome: Reference | None = None,
+    *,
+    scale: float | None = None,
+    effort: Effort = "normal",
+    patch_size: int | None = None,
+    max_neighbors: int | None = None,
+    ridge: float | None = None,
+    stride: int | None = None,
+    rounds: int | None = None,
+    guard: bool = True,
+    report: Callable[[Trust], object] | None = None,
+) -> Array:
+    """Enlarge a picture, with detail from a sharp picture of the same scene, or from the picture itself.
 
-    A frame of the size of `epitome.low` comes out at the size of that picture, even an odd one.
+    Parameters
+    ----------
+    low : array_like
+        The low-resolution picture, HxW or HxWxC.
+    epitome : Epitome or array_like, optional
+        The reference: what `factorize` returns, or any sharp picture. It may differ in size, position,
+        exposure, zoom and rotation. With none, the picture is its own epitome.
+    scale : float, optional
+        How much longer each side becomes: 2, 3, 4, or a ratio such as 1.5; at most 8. By default it is the
+        epitome's scale, or the ratio of the two pictures' sizes, or 2 with no reference.
+    effort : {"fast", "normal", "best"}
+        A preset of the five options below. An option that is given overrides it.
+    patch_size : int, optional
+        The side of a patch in neighbor embedding, in pixels of the result. Normally 8.
+    max_neighbors : int, optional
+        How many atoms are blended for each patch, up to 64. Normally 16. With 0, only motion is used.
+    ridge : float, optional
+        The penalty on the weights of distant atoms. Normally 0.2; more gives a smoother result.
+    stride : int, optional
+        The distance between patches. Normally 4; the embedding's time goes as its inverse square.
+    rounds : int, optional
+        How many times the search, and the passes through a clip, are made. Normally 1.
+    guard : bool
+        Hold back from sharpening a picture that looks aliased or noisy. Turn it off only for pictures that
+        you know came from `downscale`.
+    report : callable, optional
+        Called with a `Trust`, which says where the reference helped.
 
-    guard: fade to bicubic where the frame shows another scene, or was not reduced as `downscale` does.
-        Turn it off for frames that you know came from `downscale`: another scene then gains a little too.
-        An epitome made with method="paper" follows section 2.3, which has no guard.
+    Returns
+    -------
+    ndarray
+        float32, `scale` times as large. If `low` has the size of the reference's reduction, the result has
+        the reference's size, even an odd one.
+
+    See Also
+    --------
+    upscale_video : The same for a clip, with several key frames.
+
+    Notes
+    -----
+    The reference is moved onto the picture by optical flow, and its patches are blended by locally linear
+    embedding [1]_. At each place these guesses are weighted by how well they explain `low` once reduced.
+    Where none does, detail comes from the picture's self-similarity [2]_. docs/upscaling.md has the method.
+
+    An epitome made with ``method="paper"`` follows section 2.3 of [1]_. It has its own settings, and is
+    trusted everywhere.
+
+    References
+    ----------
+    .. [1] M. Türkan, M. Alain, D. Thoreau, P. Guillotel and C. Guillemot, "Epitomic image factorization via
+           neighbor-embedding", ICIP 2015.
+    .. [2] G. Freedman and R. Fattal, "Image and video upscaling from local self-examples", ACM Transactions
+           on Graphics 30(2), 2011.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> scene = epikit.samples.image("camera")
+    >>> photo, truth = scene[100:228, 180:308], scene[111:207, 195:291]
+    >>> low, trusts = epikit.downscale(truth, 2), []
+    >>> large = epikit.upscale(low, photo, scale=2, report=trusts.append)
+    >>> epikit.psnr(truth, large) > epikit.psnr(truth, epikit.bicubic(low, 2)) + 10
+    True
+    >>> trusts[0].share > 0.9, trusts[0].map.shape
+    (True, (96, 96))
     """
-    return _upscale(as_image(low, "low"), _checked(epitome), guard)
+    if isinstance(epitome, Mapping):
+        raise ValueError("upscale takes one reference; key frames by their index are for upscale_video")
+    given = {"patch_size": patch_size, "max_neighbors": max_neighbors, "ridge": ridge, "stride": stride}
+    options = Options.of(effort, **given, rounds=rounds, guard=guard)
+    (large,) = upscale_frames([as_image(low, "low")], epitome, scale, options, report)
+    return large
 
 
-def upscale_video(frames: Iterable[ArrayLike], epitome: Epitome, *, guard: bool = True) -> Iterator[Array]:
-    """`upscale` for each frame of a stream, yielded one by one. Frames go through joblib."""
-    return iter(progress(upscale_stream(as_frames(frames), _checked(epitome), guard=guard), "upscale_video"))
+def upscale_video(
+    frames: Iterable[ArrayLike],
+    epitome: Reference | Mapping[int, Reference] | None = None,
+    *,
+    scale: float | None = None,
+    effort: Effort = "normal",
+    patch_size: int | None = None,
+    max_neighbors: int | None = None,
+    ridge: float | None = None,
+    stride: int | None = None,
+    rounds: int | None = None,
+    guard: bool = True,
+    report: Callable[[Trust], object] | None = None,
+) -> Iterator[Array]:
+    """Enlarge a clip, with detail from sharp key frames and from what its other frames reveal.
+
+    Parameters
+    ----------
+    frames : iterable of array_like
+        The low-resolution frames, all of one shape.
+    epitome : dict, Epitome or array_like, optional
+        Key frames, as ``{index of a frame: that frame, sharp, or its Epitome}``. Or one reference for the
+        whole clip, or none, as in `upscale`. Give the index if you know it: a key frame beside its own low
+        frame shows how the clip was reduced, recoloured and compressed.
+    scale, effort, patch_size, max_neighbors, ridge, stride, rounds, guard
+        As in `upscale`.
+    report : callable, optional
+        Called with each frame's `Trust`, just before that frame is yielded.
+
+    Yields
+    ------
+    ndarray
+        Each frame, float32. A key frame comes back as it was given, and the others take on its colours.
+
+    Notes
+    -----
+    Each frame uses the key frames before and after it, but none across a cut. At most 32 frames are read
+    ahead for each worker. Stretches between key frames or cuts go through joblib, and so can run on Dask.
+
+    Examples
+    --------
+    >>> import epikit
+    >>> scene = epikit.samples.image("camera")
+    >>> sharp = [scene[100 + t : 196 + t, 180 + 2 * t : 276 + 2 * t] for t in range(5)]
+    >>> lows = [epikit.downscale(frame, 4) for frame in sharp]
+    >>> large = list(epikit.upscale_video(lows, {0: sharp[0], 4: sharp[4]}))
+    >>> epikit.psnr(sharp[2], large[2]) > epikit.psnr(sharp[2], epikit.bicubic(lows[2], 4)) + 10
+    True
+    """
+    given = {"patch_size": patch_size, "max_neighbors": max_neighbors, "ridge": ridge, "stride": stride}
+    options = Options.of(effort, **given, rounds=rounds, guard=guard)
+    stream = upscale_frames(as_frames(frames), epitome, scale, options, report)
+    return progress(stream, "upscale_video", operator.length_hint(frames))
 
 
-def upscale_stream(lows: Iterable[Array], epitome: Epitome, *, guard: bool) -> Iterator[Array]:
-    _ = epitome.pairs if epitome.paper else transfer_of(epitome)  # once here, and not on every worker
-    yield from spread(functools.partial(_upscale, epitome=epitome, guard=guard), lows)
+def upscale_frames(
+    frames: Iterable[Array],
+    given: Reference | Mapping[int, Reference] | None,
+    scale: float | None,
+    options: Options,
+    report: Callable[[Trust], object] | None = None,
+) -> Iterator[Array]:
+    """What both functions do, once the frames and the options are checked."""
+    rest = iter(frames)
+    lows = itertools.chain([first := next(rest)], rest)
+    if isinstance(given, Epitome) and not given.paper and np.array_equal(first, given.low):
+        given = {0: given}
+    if isinstance(given, Mapping):
+        keys = KeyFrames(given, first)
+        grid = grid_for(first, given[min(keys)] if keys else None, scale)
+        results = upscale_stream(lows, keys, None, grid, options)
+    else:
+        grid, picture = grid_for(first, given, scale), None if given is None else picture_of(given, first)
+        if isinstance(given, Epitome) and given.paper:
+            check_size(grid.shape[0], grid.shape[1], "the up-scaled frame", given.paper.patch_size)
+            _ = given.pairs  # once here, and not on every worker
+            larges = spread(functools.partial(_as_in_the_paper, epitome=given), lows)
+            results = ((large, Trust.everywhere(grid)) for large in larges)
+        else:
+            results = upscale_stream(lows, {}, picture, grid, options)
+    for large, trust in results:
+        if report:
+            report(trust)
+        yield large
 
 
-def _checked(epitome: Epitome) -> Epitome:
-    if not isinstance(epitome, Epitome):
-        raise ValueError(f"epitome must be what factorize returns, not {type(epitome).__name__}")
-    return epitome
-
-
-def _upscale(low: Array, epitome: Epitome, guard: bool) -> Array:
-    if np.atleast_3d(low).shape[2] != np.atleast_3d(epitome.low).shape[2]:
-        raise ValueError(
-            f"the frame has shape {low.shape} but the epitome's picture has shape {epitome.shape}; "
-            "they need the same channels"
-        )
-    own_size = low.shape[:2] == epitome.grid.low_shape
-    grid = epitome.grid if own_size else grid_above(low.shape, epitome.grid.scale)
-    smallest = epitome.paper.patch_size if epitome.paper else PATCH
-    check_size(grid.shape[0], grid.shape[1], "the up-scaled frame", smallest)
+def _as_in_the_paper(low: Array, epitome: Epitome) -> Array:
+    assert epitome.paper
     if np.array_equal(low, epitome.low):
         return epitome.reconstruct()
-    if epitome.paper:
-        return from_planes(Pairs(to_planes(low), grid, epitome.paper).upscale(*epitome.pairs), low)
-    return from_planes(transfer_of(epitome).upscale(to_planes(low), grid, guard=guard)[0], low)
+    pairs = Pairs(to_planes(low), grid_for(low, epitome, None), epitome.paper)
+    return from_planes(pairs.upscale(*epitome.pairs), low)

@@ -74,5 +74,5 @@ def test_frames_are_read_only_as_they_are_needed(picture):
 def test_a_wrong_pairing_is_named(photo, picture):
     with pytest.raises(ValueError, match="same channels"):
         upscale(photo, factorize(picture))
-    with pytest.raises(ValueError, match="what factorize returns"):
-        upscale_video([picture], picture)
+    with pytest.raises(ValueError, match="pass scale="):
+        upscale(picture, picture)

@@ -1,0 +1,134 @@
+"""Optical flow, fitted so that a sharp picture, once moved and reduced, explains a low frame.
+
+A flow is 2xhxw: how far down and right of each node its source lies. Nodes are low pixels, or every second
+one at small scales, and flow is measured in their spacing.
+"""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from .._kernels import motion as kernels
+from ..basics.image import Array
+from ..basics.parallel import even_spans, in_threads
+from ..basics.resample import Grid, gaussian, triangle
+
+SMOOTHNESS = 5.0  # lambda in `_step`, for a sharp source
+ROUGH_SMOOTHNESS = 1.0  # and between two low frames, where an object must first tear loose from its ground
+EDGE = 0.03  # differences of flow below this cost their square, larger ones their size,
+JUMP = 0.6  # and those above this, as at an object's outline, only their logarithm
+POOL = 0.8  # sigma of the neighbourhood that a node's equations are summed over
+SWEEPS = 8
+COARSEST = 16  # a pyramid ends below this side
+ROUGH_STEPS = 2
+FLOOR = 0.1
+RW = 1.0
+ROUGH_HP = 3.0
+
+
+def warp(planes: Array, flow: Array) -> Array:
+    """planes[:, (y, x) + flow[:, y, x]] by Lanczos-4 interpolation. Past the border, its pixels repeat."""
+    out = np.empty((len(planes), *flow.shape[1:]), np.float32)
+    for plane, result in zip(planes, out):
+        padded = np.pad(plane, (kernels.BEFORE, kernels.LANES), "edge")
+        work = lambda rows: kernels.interpolate(padded, flow, rows.start, rows.stop, result)  # noqa: B023, E731
+        in_threads(work, even_spans(len(result), 256))
+    return out
+
+
+def nodes(grid: Grid) -> Grid:
+    """The grid between full-resolution pixels and the nodes of a flow."""
+    return Grid(grid.shape, grid.scale * math.ceil(3 / grid.scale))
+
+
+def move(planes: Array, flow: Array, grid: Grid) -> Array:
+    """W planes: full-resolution planes, moved by a flow."""
+    coarse = nodes(grid)
+    return warp(planes, coarse.enlarge(flow * np.float32(coarse.scale), triangle))
+
+
+def move_low(low: Array, flow: Array, grid: Grid) -> Array:
+    """Planes on the low grid, moved by a flow."""
+    thin = nodes(grid).scale / grid.scale
+    return warp(low, flow if thin == 1 else Grid(low.shape[1:], thin).enlarge(flow * int(thin), triangle))
+
+
+def compose(first: Array, then: Array) -> Array:
+    """The flow that moves a picture as `first` and `then` do in turn."""
+    return then + warp(first, then)
+
+
+def rough_flow(source: Array, target: Array, grid: Grid) -> Array:
+    """The flow between two grey low frames, from coarse to fine."""
+    thin = nodes(grid).scale / grid.scale
+    if thin > 1:
+        source, target = (Grid(low.shape[1:], thin).reduce(low) for low in (source, target))
+    return _coarse_to_fine(source, target)
+
+
+def _coarse_to_fine(source: Array, target: Array) -> Array:
+    flow = np.zeros((2, *target.shape[1:]), np.float32)
+    if min(target.shape[1:]) < 2:
+        return flow
+    if min(target.shape[1:]) >= COARSEST:
+        halved = (Grid(low.shape[1:], Fraction(2)).reduce(low) for low in (source, target))
+        flow = 2 * Grid(target.shape[1:], Fraction(2)).enlarge(_coarse_to_fine(*halved), triangle)
+    source, target = (
+        low - gaussian(low, ROUGH_HP) for low in (source, target)
+    )  # so that lighting may change
+    for _ in range(ROUGH_STEPS):
+        moved = warp(source, flow)
+        slopes = np.array(np.gradient((moved + target)[0] / 2))
+        flow = _step(flow, slopes, target - moved, source.shape[1:], ROUGH_SMOOTHNESS)
+    return flow
+
+
+def refine(detail: Array, target: Array, grid: Grid, flow: Array, steps: int) -> Array:
+    """A flow near the given one that lowers |target - D W detail|, with D the grid's reduction.
+
+    Two low frames are aliased differently, which misleads any flow between them. Here the model is aliased
+    just as the target is.
+    """
+    spacing = float(nodes(grid).scale)
+    for step in range(steps):
+        moved = move(detail, flow, grid)
+        if step == 0:
+            slopes = grid.slopes(moved) * np.float32(spacing)
+        extent = tuple(side / spacing for side in detail.shape[1:])
+        flow = _step(flow, slopes, target - grid.reduce(moved), extent, SMOOTHNESS)
+    return flow
+
+
+def inside(flow: Array, extent: tuple[float, ...]) -> Array:
+    """Which nodes have their source within a picture of so many nodes."""
+    height, width = flow.shape[1:]
+    y, x = (
+        np.arange(height, dtype=np.float32)[:, None] + flow[0],
+        np.arange(width, dtype=np.float32) + flow[1],
+    )
+    return (y > -0.5) & (y < extent[0] - 0.5) & (x > -0.5) & (x < extent[1] - 0.5)
+
+
+def _step(flow: Array, slopes: Array, residual: Array, extent: tuple[float, ...], smoothness: float) -> Array:
+    """One Gauss-Newton step (Bruhn, Weickert and Schnörr 2005), with robust weights w:
+
+    min_u  sum w (residual - slopes . (u - flow))^2  +  lambda sum rho(|u - u of a neighbour|)
+    """
+    errors = gaussian(residual * residual, RW)[0]
+    typical = np.median(errors[::4, ::4]) + np.float32(1e-4) * errors.mean() + np.float32(1e-18)
+    root = np.sqrt(errors / typical + np.float32(FLOOR))
+    dy, dx = slopes
+    wy, wx = slopes / (typical * root * np.sqrt(root))
+    tensor = np.array([wy * dy, wy * dx, wx * dx, wy * residual[0], wx * residual[0]])
+    thin = math.ceil(len(dy) / flow.shape[1]) if len(dy) > 1 else math.ceil(dy.shape[1] / flow.shape[2])
+    if thin > 1:
+        tensor = Grid(dy.shape, Fraction(thin), (triangle, triangle)).reduce(tensor) * np.float32(thin * TH)
+    tensor[3] += tensor[0] * flow[0] + tensor[1] * flow[1]
+    tensor[4] += tensor[1] * flow[0] + tensor[2] * flow[1]
+    flow = flow.copy()
+    kernels.relax(gaussian(tensor * inside(flow, extent), POOL), smoothness, EDGE, JUMP, SWEEPS, flow)
+    return flow
+
+
+TH = 1

@@ -1,0 +1,133 @@
+"""Finding where a sharp picture lies on a frame: at any position, size, rotation or exposure."""
+
+import warnings
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+from scipy import fft
+
+from ..basics.color import grey_plane
+from ..basics.image import Array
+from ..basics.resample import Grid, Window, box, cubic, gaussian, lanczos, triangle
+from .degradation import WORTH, Degradation, Frame, detail_of
+from .fusion import Source, follow
+from .motion import nodes, rough_flow, warp
+
+GOOD = 0.8  # a placement that earns this share of the frame ends the search
+LONGEST = 512  # pixels along a picture in which features are sought
+INLIERS = 8
+SOFTEST = 0.45  # no usual filter passes for more blur than this, in low pixels
+EXACT, UNRELATED = 0.005, 0.6  # misfits beyond which no other filter is worth trying
+
+
+def locate(picture: Array, frame: Frame, search: bool = True) -> Source:
+    """The planes of a picture as a source for this frame. `search` allows more than a shift."""
+    source, share = _slide(picture, frame)
+    if search and share < GOOD and (straight := _straighten(picture, frame)) is not None:
+        other, other_share = _slide(straight[0], frame, straight[1])
+        return other if other_share > share else source
+    return source
+
+
+def likeliest_filter(picture: Array, source: Source, frame: Frame) -> Degradation:
+    """The usual reduction filter under which a located picture explains the frame best.
+
+    A filter cannot be learned freely without the picture's own low frame: it would take in the frame's blur.
+    """
+
+    def misfit(window: Window) -> tuple[float, Degradation]:
+        degradation = Degradation(replace(frame.grid, filters=(window, window)))
+        seen = Frame(frame.low, degradation, guard=False)
+        trial = source._replace(detail=detail_of(picture, seen.grid), blur=(0, 0))
+        fit = follow(follow(trial, seen, 1)[0], seen, 1)[1].weight
+        return frame.average(1 / (1 + fit)) * (WORTH if window is lanczos else 1), degradation
+
+    if max(source.blur) > SOFTEST * frame.grid.scale:
+        return frame.degradation
+    usual = misfit(lanczos)
+    if not EXACT < usual[0] < UNRELATED:
+        return usual[1]
+    return min(usual, *map(misfit, (cubic, box, triangle)), key=lambda pair: pair[0])[1]
+
+
+def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> tuple[Source, float]:
+    """Shift by the peak of the cross-correlation, or by `offset` low pixels, then fit a flow."""
+    grid, detail = frame.grid, detail_of(picture, frame.grid)
+    small = replace(grid, shape=picture.shape[1:]).reduce(grey_plane(detail))
+    if offset is None:
+        shape = [fft.next_fast_len(a + b, real=True) for a, b in zip(small.shape[1:], grid.low_shape)]
+        spectra = [fft.rfft2(np.sign(x[0]) * np.sqrt(abs(x[0])), shape) for x in (small, frame.target)]
+        peak = np.array(np.unravel_index(fft.irfft2(spectra[0] * spectra[1].conj(), shape).argmax(), shape))
+        offset = np.where(peak < small.shape[1:], peak, peak - shape)
+    shift = offset.astype(np.float32)[:, None, None]
+    low = warp(
+        replace(grid, shape=picture.shape[1:]).reduce(grey_plane(picture)),
+        shift + np.zeros_like(frame.target),
+    )
+    target = grey_plane(frame.low)
+    gain = np.float32((abs(frame.target).sum() + 1e-9) / (abs(low - gaussian(low, 1.1)).sum() + 1e-9))
+    flow = rough_flow(gain * low, target, grid) + shift * np.float32(grid.scale / nodes(grid).scale)
+    source = Source(detail, flow, gain=float(gain))
+    for _ in range(2):
+        source, guess = follow(source, frame, 2)
+    return source, frame.average(guess.weight / (1 + guess.weight))
+
+
+def _straighten(picture: Array, frame: Frame) -> tuple[Array, Array] | None:
+    """The picture as the frame's camera would see it, and where in it the frame begins, in low pixels."""
+    scale, shape = frame.grid.scale, np.array(frame.grid.shape)
+    if (matrix := _homography(grey_plane(frame.low), grey_plane(picture), scale)) is None:
+        return None
+    # Keep what lies up to half a frame outside, for later frames to move into.
+    corners = _map(np.linalg.inv(matrix), np.array([[0, 0, 1, 1], [0, 1, 0, 1]]) * np.c_[picture.shape[1:]].T)
+    start = np.clip(corners.min(axis=1), -shape / 2, 0) // scale.numerator * scale.numerator
+    stop = np.clip(corners.max(axis=1), shape, 1.5 * shape)
+    pixels = np.indices((stop - start).astype(int), np.float32)
+    places = _map(matrix, pixels + (start + 0.5)[:, None, None])
+    around = _map(matrix, shape[:, None] / 2 + [[0, 1, 0], [0, 0, 1]])
+    zoom = Fraction(np.sqrt(abs(np.linalg.det(around[:, 1:] - around[:, :1])))).limit_denominator(64)
+    if zoom > 1.05:  # or else its finest detail would alias
+        picture, places = Grid(picture.shape[1:], zoom).reduce(picture), places / float(zoom)
+    return warp(picture, np.nan_to_num(places - 0.5 - pixels).astype(np.float32)), -start / float(scale)
+
+
+def _map(matrix: Array, points: Array) -> Array:
+    mapped = np.tensordot(matrix, [*points, np.ones_like(points[0])], 1)
+    return mapped[:2] / mapped[2]
+
+
+def _homography(low: Array, picture: Array, scale: Fraction) -> Array | None:
+    """From full-resolution places (y, x) of the frame to those of the picture, by SIFT and RANSAC."""
+    from skimage.feature import match_descriptors
+    from skimage.measure import ransac
+    from skimage.transform import AffineTransform, ProjectiveTransform
+
+    (here, ours), (there, theirs) = _features(low, Fraction(1)), _features(picture, scale)
+    if min(len(here), len(there)) < INLIERS:
+        return None
+    pairs = match_descriptors(ours, theirs, max_ratio=0.85)
+    if len(pairs) < INLIERS:
+        return None
+    points = there[pairs[:, 1]], here[pairs[:, 0]] * float(scale)
+    tolerance = 2 * float(scale) * max(1, max(low.shape) / LONGEST)
+    with warnings.catch_warnings(action="ignore"):  # of samples that fit nothing
+        kind = ProjectiveTransform if len(pairs) > 5 * INLIERS else AffineTransform
+        model, inliers = ransac(points, kind, 4, tolerance, max_trials=500, stop_probability=0.999, rng=0)
+    if not model or inliers.sum() < INLIERS or not np.linalg.cond(model.params[:2, :2]) < 4:
+        return None
+    return np.linalg.inv(model.params)
+
+
+def _features(grey: Array, least: Fraction) -> tuple[Array, Array]:
+    """Places and descriptors, found on the plane reduced by `least` or more."""
+    from skimage.feature import SIFT
+
+    factor = max(least, Fraction(max(grey.shape), LONGEST))
+    small = Grid(grey.shape[1:], factor).reduce(grey)[0]
+    sift = SIFT(upsampling=2 if small.size < LONGEST**2 / 4 else 1)
+    try:
+        sift.detect_and_extract(0.2 * small / (small.std() + 1e-20))
+    except (RuntimeError, IndexError):  # the picture is plain, or tiny
+        return np.empty((0, 2)), np.empty((0, 128))
+    return (sift.positions + 0.5) * float(factor), sift.descriptors

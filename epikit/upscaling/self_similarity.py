@@ -1,0 +1,67 @@
+"""Super-resolution with no reference: the picture is its own epitome.
+
+An edge looks the same when it is a little smaller. So the picture, reduced by a small step, teaches how to
+enlarge it by that step, and the best examples lie almost in place (Freedman and Fattal 2011).
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from ..basics.image import Array
+from ..basics.resample import Grid
+from .degradation import Degradation, Frame, detail_of
+from .embedding import embed
+from .motion import nodes
+from .options import Options
+
+SMALL, LARGE = Fraction(4, 3), Fraction(3, 2)
+# Different steps make different errors, so their mean is better than any one.
+LADDERS = (SMALL, LARGE), (LARGE, SMALL), (Fraction(5, 4), SMALL, Fraction(6, 5)), (Fraction(2),)
+RIDGE = 4  # times that for a reference, whose matches are closer
+
+
+def own_detail(frame: Frame, options: Options, ladders: int = 1) -> Array:
+    """The detail that a frame's self-similarity suggests: less of it if the frame is aliased or noisy."""
+    if not frame.cleanness or not options.max_neighbors:
+        return np.zeros_like(frame.base)
+    grid = Grid(frame.grid.shape, frame.grid.scale)
+    low = frame.low if grid == frame.grid else grid.reduce(frame.project(np.zeros_like(frame.base)))
+    options = replace(options, ridge=RIDGE * options.ridge)
+    planes = sum(_climb(low, grid, steps, options) for steps in LADDERS[:ladders]) / len(LADDERS[:ladders])
+    return np.float32(frame.cleanness) * (planes - frame.base)
+
+
+def _climb(low: Array, grid: Grid, steps: Sequence[Fraction], options: Options) -> Array:
+    planes, reached = low, Fraction(1)
+    for step in itertools.cycle(steps):
+        if reached >= grid.scale:
+            break
+        step = (
+            min((s for s in (*steps, SMALL, LARGE) if s >= grid.scale / reached), default=step)
+            if reached * max(steps) >= grid.scale
+            else step
+        )
+        reached *= step
+        planes = _enlarge(planes, step, options)
+        planes = _fit(planes, [int(side * reached) for side in low.shape[1:]])
+        planes = Grid(planes.shape[1:], reached).project(planes, low)
+    if reached > grid.scale:
+        planes = Grid(planes.shape[1:], reached / grid.scale).reduce(planes)
+    return _fit(planes, grid.shape)
+
+
+def _enlarge(planes: Array, step: Fraction, options: Options) -> Array:
+    grid = Grid(tuple(int(side * step) for side in planes.shape[1:]), step)
+    frame = Frame(planes, Degradation(grid))
+    in_place = (np.indices(nodes(grid).low_shape, np.float32) + 0.5) * np.float32(1 / step - 1)
+    return frame.base + embed(frame.target, grid, [detail_of(planes, grid)], [in_place], options)[0]
+
+
+def _fit(planes: Array, shape: Sequence[int]) -> Array:
+    """Rounding may leave planes a pixel or two off their size."""
+    planes = planes[:, : shape[0], : shape[1]]
+    return np.pad(planes, [(0, 0), *((0, want - has) for want, has in zip(shape, planes.shape[1:]))], "edge")

@@ -1,0 +1,172 @@
+"""A clip of any length, cut into pieces that end at key frames and at cuts, and upscaled piece by piece."""
+
+import bisect
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..basics.color import from_planes, to_planes
+from ..basics.image import Array
+from ..basics.parallel import spread, workers
+from ..basics.resample import Grid, triangle
+from ..basics.shots import is_cut
+from .degradation import Degradation, Frame
+from .options import Options
+from .registration import likeliest_filter, locate
+from .tracking import Side, Track, advance
+
+REACH = 32  # frames that are read ahead, at most
+BUDGET = 2e8  # and the full-resolution numbers that they may come to
+LOST = 0.3  # a reference that gives less than this share is sought anew, once in REACH frames
+
+
+@dataclass(frozen=True, eq=False)
+class Trust:
+    """Where a reference helped with one frame.
+
+    Attributes
+    ----------
+    share : float
+        From 0 to 1, how much of the frame's detail came from a reference. Places count as they are detailed.
+    map : ndarray
+        The same at each pixel of the upscaled frame, HxW.
+    """
+
+    share: float
+    _low: Array = field(repr=False)
+    _grid: Grid = field(repr=False)
+
+    @property
+    def map(self) -> Array:
+        return self._grid.enlarge(self._low, triangle)[0].clip(0, 1)
+
+    @classmethod
+    def everywhere(cls, grid: Grid) -> "Trust":
+        return cls(1.0, np.ones((1, *grid.low_shape), np.float32), grid)
+
+
+class Key(NamedTuple):
+    """A sharp picture. `low` is its own low frame, if that lies next to the frames that it is to serve."""
+
+    image: Array
+    low: Array | None = None
+
+
+class Piece(NamedTuple):
+    """Frames from `start` on, with no cut among them. Only the first may be a key frame."""
+
+    start: int
+    lows: list[Array]
+    degradation: Degradation
+    before: Key | None
+    after: Key | None
+    continues: bool  # the piece before it, so it needs the track that that one left
+    options: Options
+    track: Track | None = None
+
+
+def upscale_stream(
+    lows: Iterable[Array], keys: Mapping[int, Array], reference: Array | None, grid: Grid, options: Options
+) -> Iterator[tuple[Array, Trust]]:
+    """Each frame upscaled, from the `keys` around it or else from one `reference` for all."""
+    batch: list[Piece] = []
+    track = None
+
+    def finish() -> Iterator[tuple[Array, Trust]]:
+        nonlocal track
+        for results, track in spread(_upscale_piece, batch):  # noqa: B007
+            yield from results
+        batch.clear()
+
+    for piece in _pieces(lows, keys, reference, grid, options):
+        if piece.continues:
+            yield from finish()
+        batch.append(piece._replace(track=track) if piece.continues else piece)
+        if len(batch) >= workers():
+            yield from finish()
+    yield from finish()
+
+
+def _pieces(
+    lows: Iterable[Array], keys: Mapping[int, Array], reference: Array | None, grid: Grid, options: Options
+) -> Iterator[Piece]:
+    indices, before = sorted(keys), None if reference is None else Key(reference)
+    piece = Piece(0, [], Degradation(grid), before, None, False, options)
+    learned, previous = False, None
+    for index, low in enumerate(lows):
+        coming = indices[bisect.bisect(indices, index) :][:1]
+        cut = previous is not None and is_cut(previous, low)
+        reach = int(np.clip(BUDGET // (low.size * grid.scale**2), 2, REACH))
+        if index in keys:
+            key = Key(keys[index], low)
+            own = key.image.shape[:2] == grid.shape
+            degradation = Degradation.learn(to_planes(key.image), to_planes(low), grid) if own else None
+            key = key if degradation else Key(key.image)
+            if piece.lows:
+                yield piece._replace(
+                    after=None if cut else key, degradation=degradation if degradation and not learned else piece.degradation
+                )
+            learned = learned or bool(degradation)
+            piece = Piece(index, [], degradation or piece.degradation, key, None, False, options)
+        elif cut or len(piece.lows) >= reach:
+            if piece.lows:
+                yield piece._replace(after=Key(keys[coming[0]]) if coming and not cut else None)
+            piece = _next(piece, index, not cut)
+        piece.lows.append(previous := low)
+        if not coming and options.rounds == 1 and workers() == 1:  # there is nothing to wait for
+            yield piece
+            piece = _next(piece, index + 1, True)
+    if piece.lows:
+        yield piece._replace(after=Key(keys[coming[0]]) if coming else None)
+
+
+def _next(piece: Piece, index: int, continues: bool) -> Piece:
+    before = piece.before and Key(piece.before.image)
+    return piece._replace(start=index, lows=[], before=before, continues=continues)
+
+
+def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
+    """Pass backward from the key frame after, then forward from the one before, `rounds` times."""
+    options, before, after = piece.options, piece.before, piece.after
+    degradation = piece.track.degradation if piece.track and piece.degradation.noise is None else piece.degradation
+
+    def frame_of(low: Array) -> Frame:
+        return Frame(to_planes(low), degradation, options.guard)
+
+    def start(key: Key | None, low: Array) -> Track:
+        if key and key.low is not None:
+            return Track.at_key(to_planes(key.image), frame_of(key.low))
+        return Track((locate(to_planes(key.image), frame_of(low)),) if key else (), degradation)
+
+    results, lows, grid = [], piece.lows, degradation.grid
+    first = piece.track or start(before, lows[0])
+    if before and not piece.track and degradation.noise is None and options.guard:
+        degradation = likeliest_filter(to_planes(before.image), first.keys[0], frame_of(lows[0]))
+        first = first if degradation.grid == grid else start(before, lows[0])
+    track = first
+    if before and before.low is not None:
+        results, lows = [(before.image.copy(), Trust.everywhere(grid))], lows[1:]
+    if not lows:
+        return results, track
+    sides: list[Side | None] = [None] * len(lows)
+    last = start(after, lows[-1])
+    for turn in range(options.rounds):
+        final = turn == options.rounds - 1
+        if after or turn:
+            track = last
+            for i in reversed(range(len(lows))):
+                track, sides[i], _ = advance(track, frame_of(lows[i]), sides[i], options, final=False)
+        track = first
+        for i, low in enumerate(lows):
+            frame = frame_of(low)
+            track, side, planes = advance(track, frame, sides[i], options, final)
+            sides[i] = None if final else side
+            if final:
+                assert track.result
+                trust = Trust(frame.average(track.result.share), track.result.share, grid)
+                results.append((from_planes(planes, low), trust))
+                if before and trust.share < LOST and (piece.start + len(results)) % REACH == 0:
+                    track = track._replace(keys=(locate(to_planes(before.image), frame),))
+    return results, track
