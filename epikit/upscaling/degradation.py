@@ -22,8 +22,8 @@ WINDOW = 0.8
 NOISE_WINDOW = 1.5
 NOISE_GAIN = 1.5
 BLOCK, BLOCKS = 16, 250  # the side of a block whose spectrum is taken, and about how many
-STRIPES = (0.5, 1.0)
-ALIASING = (0.26, 0.5)  # from no sign of aliasing or noise to certainty; see `cleanness`
+# Ratios of power in `cleanness`, from no sign of aliasing or noise to certainty.
+CORNER, RIM, STRIPES = (0.26, 0.45), (0.46, 0.6), (0.5, 1.0)
 # Luma and the two colour differences, which a codec treats so differently.
 OPPONENT = np.array([LUMA, [0, 0, 1] - LUMA, [1, 0, 0] - LUMA], np.float32)
 
@@ -127,8 +127,8 @@ def finest(low: Array) -> Array:
 def cleanness(low: Array) -> float:
     """From 1 for a frame that was filtered well before it was sampled, to 0 for an aliased or noisy one.
 
-    A good filter nearly empties the corner of the spectrum, where both frequencies are highest. Aliasing and
-    noise fill it. Blocks compare it with the frequencies just below, and count as they are detailed.
+    A good filter nearly empties the rim of the spectrum, and most of all its corner. Aliasing and
+    noise fill them. Blocks compare them with the frequencies just below, and count as they are detailed.
     A spectrum that rises with frequency is suspect too: such stripes may be the aliases of finer ones.
     """
     grey = grey_plane(low)[0]
@@ -139,12 +139,18 @@ def cleanness(low: Array) -> float:
     taper = np.hanning(BLOCK + 2)[1:-1].astype(np.float32)
     spectra = fft.rfft2((blocks - blocks.mean(axis=(1, 2), keepdims=True)) * np.outer(taper, taper))
     least, most = np.sort(np.meshgrid(fft.rfftfreq(BLOCK), abs(fft.fftfreq(BLOCK))), axis=0)
-    corner, below, high, middle = (
-        np.square(abs(spectra[:, where]), dtype=float).mean(axis=1) + 1e-30
-        for where in (least > 0.4, (least > 0.3) & (most < 0.4), most > 0.3, (most > 0.1) & (most < 0.3))
+    power = np.square(abs(spectra), dtype=float) + 1e-30
+    weights = np.sqrt(power[:, most > 0.3].mean(axis=1))
+
+    def verdict(upper: Array, lower: Array, clean: float, aliased: float) -> float:
+        ratios = power[:, upper].mean(axis=1) / power[:, lower].mean(axis=1)
+        return float(np.interp(np.exp(np.average(np.log(ratios), weights=weights)), (clean, aliased), (1, 0)))
+
+    return min(
+        verdict(least > 0.4, (least > 0.3) & (most < 0.4), *CORNER),
+        verdict(most == 0.5, most == 0.375, *RIM),
+        verdict(most > 0.3, (most > 0.1) & (most < 0.3), *STRIPES),
     )
-    filled, rising = np.exp(np.average(np.log([corner / below, high / middle]), 1, np.sqrt(high)))
-    return float(min(np.interp(filled, ALIASING, (1, 0)), np.interp(rising, STRIPES, (1, 0))))
 
 
 def recolour(low: Array, colour: Array | None) -> Array:

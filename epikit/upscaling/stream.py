@@ -106,7 +106,8 @@ def _pieces(
             key = key if degradation else Key(key.image)
             if piece.lows:
                 yield piece._replace(
-                    after=None if cut else key, degradation=degradation if degradation and not learned else piece.degradation
+                    after=None if cut else key,
+                    degradation=degradation if degradation and not learned else piece.degradation,
                 )
             learned = learned or bool(degradation)
             piece = Piece(index, [], degradation or piece.degradation, key, None, False, options)
@@ -130,7 +131,9 @@ def _next(piece: Piece, index: int, continues: bool) -> Piece:
 def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
     """Pass backward from the key frame after, then forward from the one before, `rounds` times."""
     options, before, after = piece.options, piece.before, piece.after
-    degradation = piece.track.degradation if piece.track and piece.degradation.noise is None else piece.degradation
+    degradation = (
+        piece.track.degradation if piece.track and piece.degradation.noise is None else piece.degradation
+    )
 
     def frame_of(low: Array) -> Frame:
         return Frame(to_planes(low), degradation, options.guard)

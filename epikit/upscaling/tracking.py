@@ -71,5 +71,3 @@ def advance(
     result = mix([Guess(plain, ones, 0 * ones), *guesses], frame)
     planes = frame.project(result.detail)
     return Track(keys, frame.degradation, low, result._replace(detail=planes - frame.base)), side, planes
-
-
