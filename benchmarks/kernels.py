@@ -15,7 +15,6 @@ from speed import seconds
 import epikit
 from epikit.experiments.data import markdown
 from epikit.factored.consistency import STEPS
-from epikit.solvers.groups import GROUP, WINDOW
 from epikit.solvers.matching import GUESSES, MATCHES
 from epikit.sparse.sliding import centered, sample
 
@@ -30,9 +29,9 @@ def sweeps(correlations, counts, rows, per_step):
     return correlations.shape[1] * (k * (k + per_step)).sum()
 
 
-def regression(pilot, noisy, groups, offsets, *rest):
-    small, large = sorted((GROUP, offsets.shape[1]))
-    return len(groups) * len(offsets) * (4 * small**2 * large + 2 * small**3)
+def regression(pilot, noisy, batches, n_groups, runs, *rest):
+    small, large = sorted((batches.shape[1], runs[:, 2].sum()))
+    return n_groups * (3 * small**2 * large + small**3)
 
 
 def solves(queries, atoms, runs, found, start, ridges):
@@ -59,11 +58,15 @@ KERNELS = {
     "LARS steps": ("solvers.lasso.follow_paths", LASSO, lambda *a: sweeps(a[0], a[-3], a[1], 9)),
     "Gradient of learning": (
         "sparse.descent.value_and_gradient",
-        DENOISE,
+        partial(DENOISE, method="paper"),
         lambda *a: 4 * a[0].shape[1] * len(a[4]),
     ),
-    "Grouping patches": ("solvers.groups._match", DENOISE, lambda *a: 3 * (WINDOW * a[4]) ** 2 * len(a[-1])),
-    "Grouped ridge": ("solvers.groups._regress", DENOISE, regression),
+    "Grouping patches": (
+        "_kernels.grouping.search",
+        DENOISE,
+        lambda *a: 3 * (a[4] * a[2][1]) ** 2 * len(a[3]),
+    ),
+    "Grouped ridge": ("_kernels.ridge.regress", DENOISE, regression),
     "Search by propagation, counted at its most": (
         "_kernels.search.improve",
         FACTORIZE,

@@ -158,10 +158,10 @@ def shifted(_: Any, before: Any, value: Any) -> Any:
 @intrinsic
 def sqrt(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(_lanes.vector, [_lanes.vector])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.v8f32"), args)
+        kind, name = ir.FunctionType(value.vector, [value.vector]), f"llvm.sqrt.v{value.count}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
-    return _lanes(_lanes), emit
+    return (value(value), emit) if _lanes_among(value) else None
 
 
 @intrinsic

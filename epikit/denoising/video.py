@@ -1,7 +1,8 @@
-"""Denoising a clip: one epitome for each shot, and groups of patches that reach into neighbouring frames."""
+"""Denoising a clip, in windows of frames that overlap in time. Notebook 10 teaches this module."""
 
-import itertools
+import operator
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,59 +12,128 @@ from ..basics.frames import as_frames
 from ..basics.image import Array, as_level
 from ..basics.parallel import progress, spread
 from ..basics.shots import is_cut
+from .estimate import channels_last
+from .noise import Noise
 from .white import MIN_SIZE, Options, remove_white_noise
 from .whitening import Whitener
 
-RUN = 5  # frames that are denoised together
-LEAST = 3  # a shot's last frames join the run before them if they are fewer than this
+LENGTHS = 6, 16  # the fewest and the most frames in a full window
+SAMPLES = 64_000_000  # in a window, unless its frames are too large for that
+HOLD = 16  # copies of a frame that make it a still picture, and end its shot
 
 
-class Job(NamedTuple):
+class Window(NamedTuple):
+    """Consecutive different frames of one shot."""
+
     frames: Array
-    sigma: float | None
-    random_state: int | None
-    order: Array  # which of the noisy frames stands at each place in the run
+    copies: list[int]  # how many times in a row the clip shows each
+    shared: int  # how many of the last ones begin the next window too
 
 
 def denoise_video(
-    frames: Iterable[ArrayLike], sigma: float | None = None, *, random_state: int | None = 0
+    frames: Iterable[ArrayLike],
+    sigma: float | Noise | None = None,
+    *,
+    effort: str = "normal",
+    channel_axis: int | None = None,
+    patch_size: int | None = None,
+    group_size: int | None = None,
+    stride: int | None = None,
+    ridge: float | None = None,
+    rounds: int | None = None,
+    random_state: int | None = 0,
 ) -> Iterator[Array]:
-    """Yield each frame without its white Gaussian noise, as `denoise` would but drawing on nearby frames.
+    """Remove the noise from a clip, a time series or a z-stack, drawing on the frames around each one.
 
-    Frames are read a few at a time, so a clip may be of any length. Runs of frames are independent, and
+    Parameters
+    ----------
+    frames : iterable of array_like
+        Pictures of one shape. They are read a window at a time, so there may be any number.
+    sigma : float or Noise, optional
+        The standard deviation of white noise in each channel, such as ``25 / 255``, or what `estimate_noise`
+        returned. By default each window measures its noise, and one that has none comes back unchanged.
+    effort : {"normal", "fast", "best"}
+        A preset of the five options below, which trades time for quality.
+    channel_axis : int, optional
+        The axis of a frame that holds any number of measured channels. A stack knows its own.
+    patch_size, group_size, stride, ridge, rounds : optional
+        As for `denoise`.
+    random_state : int or None
+        It has no effect, since nothing here is random.
+
+    Returns
+    -------
+    iterator of ndarray
+        One float32 frame for each that was given, in the same shape.
+
+    Notes
+    -----
+    Groups of similar patches follow the motion through a window of up to 16 frames. A window shares half
+    of its frames with the next, and fades into it. None reaches across a cut. Windows are independent, so
     `joblib.parallel_config` spreads them over processes or a cluster with the same result.
 
-    sigma: the noise's standard deviation in each channel, such as 25 / 255. By default each run measures it.
+    References
+    ----------
+    .. [1] P. Arias and J.-M. Morel, "Video denoising via empirical Bayesian estimation of space-time
+           patches", Journal of Mathematical Imaging and Vision, 2018.
+
+    Examples
+    --------
+    >>> from epikit import denoise, denoise_video, psnr, samples
+    >>> from epikit.experiments.denoising import add_noise
+    >>> scene = samples.image("camera")[100:164, 200:264]
+    >>> frames = [add_noise(scene, 25, seed) for seed in range(8)]
+    >>> cleaned = list(denoise_video(frames))
+    >>> psnr(scene, cleaned[4]) > psnr(scene, denoise(frames[4])) + 3
+    True
     """
-    sigma = None if sigma is None else as_level(sigma, "sigma")
-    jobs = _jobs(as_frames(frames, min_size=MIN_SIZE), sigma, random_state)
-    return iter(progress((frame for run in spread(_clean, jobs) for frame in run), "denoising frames"))
+    if not (sigma is None or isinstance(sigma, Noise)):
+        as_level(sigma, "sigma")
+    options = Options.of(
+        effort, patch_size=patch_size, group_size=group_size, stride=stride, ridge=ridge, rounds=rounds
+    )
+    axis = getattr(frames, "channel_axis", None) if channel_axis is None else channel_axis
+    moved = (channels_last(frame, axis) for frame in frames)
+    checked = as_frames(moved, min_size=MIN_SIZE, any_channels=axis is not None)
+    cleaned = cross_fade(spread(partial(_clean, sigma, options, axis is not None), windows(checked)))
+    results = cleaned if axis is None else (np.moveaxis(frame, -1, axis) for frame in cleaned)
+    return progress(results, "denoising frames", operator.length_hint(frames))
 
 
-def _jobs(frames: Iterable[Array], sigma: float | None, random_state: int | None) -> Iterator[Job]:
-    for run, _ in _runs(frames):
-        # A repeated frame would pass its noise off as detail that recurs.
-        fresh = [True, *(not np.array_equal(*pair) for pair in itertools.pairwise(run))]
-        yield Job(np.stack(list(itertools.compress(run, fresh))), sigma, random_state, np.cumsum(fresh) - 1)
-
-
-def _runs(frames: Iterable[Array]) -> Iterator[tuple[list[Array], bool]]:
-    """Consecutive frames with no cut among them, and whether they end their shot."""
+def windows(frames: Iterable[Array]) -> Iterator[Window]:
+    """Cut a clip into windows. A repeated frame counts once, or its noise would pass for detail."""
     held: list[Array] = []
+    copies: list[int] = []
     for frame in frames:
-        if held and is_cut(held[-1], frame):
-            yield held, True
-            held = []
-        held.append(frame.copy())  # a reader may fill the same buffer again
-        if len(held) == RUN + LEAST:
-            yield held[:RUN], False
-            held = held[RUN:]
-    yield held, True
+        repeats = bool(held) and np.array_equal(held[-1], frame)
+        if held and (copies[-1] == HOLD if repeats else is_cut(held[-1], frame)):
+            yield Window(np.stack(held), copies, 0)
+            held, copies = [], []
+        elif repeats:
+            copies[-1] += 1
+            continue
+        elif len(held) == np.clip(SAMPLES // frame.size, *LENGTHS):
+            shared = len(held) // 2  # with less, a still scene would visibly change during each fade
+            yield Window(np.stack(held), copies, shared)
+            held, copies = held[-shared:], copies[-shared:]
+        held.append(frame)
+        copies.append(1)
+    yield Window(np.stack(held), copies, 0)
 
 
-def _clean(job: Job) -> Array:
-    whitener = Whitener.of(job.frames, job.sigma)
-    stacks = [
-        remove_white_noise(p, Options(), random_state=job.random_state) for p in whitener.whiten(job.frames)
-    ]
-    return whitener.restore(stacks, job.frames)[job.order]
+def cross_fade(cleaned: Iterable[Window]) -> Iterator[Array]:
+    """The clip again. Of n frames that two windows share, the i-th is old + i / (n + 1) * (new - old)."""
+    tail: Iterable[Array] = ()
+    for frames, copies, shared in cleaned:
+        for place, old in enumerate(tail := list(tail)):
+            frames[place] = old + (place + 1) / (len(tail) + 1) * (frames[place] - old)
+        done = len(frames) - shared
+        for frame, count in zip(frames[:done], copies):
+            yield from (frame.copy() for _ in range(count))
+        tail = frames[done:].copy()
+
+
+def _clean(sigma: float | Noise | None, options: Options, measured: bool, window: Window) -> Window:
+    whitener = Whitener.of(window.frames, sigma, measured=measured)
+    stacks = [remove_white_noise(planes, options) for planes in whitener.whiten(window.frames)]
+    return window._replace(frames=whitener.restore(stacks, window.frames))

@@ -4,7 +4,6 @@ import pytest
 
 from epikit import denoise, learn_epitome, psnr, samples
 from epikit.basics.image import as_image, quantize
-from epikit.denoising import refine
 from epikit.experiments.denoising import add_noise
 
 SIGMA = 25 / 255
@@ -114,13 +113,6 @@ def test_a_given_epitome_is_used_and_nothing_is_learned(epitome, result, monkeyp
     reused = denoise(NOISY, SIGMA, epitome=epitome)
     assert not np.array_equal(reused, result)
     assert psnr(GREY, reused) > psnr(GREY, result) - 0.2
-
-
-def test_tiles_leave_no_seams(epitome, monkeypatch):
-    monkeypatch.setattr(refine, "TILE", 1000)
-    whole = denoise(NOISY, SIGMA, epitome=epitome)
-    monkeypatch.setattr(refine, "TILE", 30)
-    assert psnr(whole, denoise(NOISY, SIGMA, epitome=epitome)) > 70  # rounding can swap two equal matches
 
 
 def test_the_thread_count_changes_nothing(result):

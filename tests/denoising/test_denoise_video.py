@@ -6,6 +6,7 @@ import pytest
 
 from epikit import denoise, denoise_video, psnr, samples
 from epikit.basics.color import luma
+from epikit.denoising.video import cross_fade, windows
 from epikit.experiments.denoising import add_noise
 
 SIGMA = 25 / 255
@@ -56,11 +57,45 @@ def test_a_black_first_frame_stays_black():
 def test_an_endless_clip_is_read_a_few_frames_ahead():
     (frame,), read = with_noise(pan("camera", 1)), itertools.count()
     next(denoise_video((frame for _ in read), SIGMA))
-    assert next(read) <= 8
+    assert next(read) <= 17
+
+
+@pytest.mark.parametrize("count", [15, 17, 41])
+def test_a_still_scene_does_not_pulse(count):
+    scene = pan("camera", 1)[0][:40, :48]
+    result = np.stack(list(denoise_video(with_noise([scene] * count), SIGMA)))
+    changes = np.diff(result, axis=0).std(axis=(1, 2))
+    assert changes.max() < 1.4 * np.median(changes)
+    assert min(psnr(scene, frame) for frame in result) > psnr(scene, np.mean(with_noise([scene] * 15), 0))
+
+
+def test_windows_and_fades_give_every_frame_back_in_order():
+    scene, rng = pan("camera", 1)[0], np.random.default_rng(0)
+    counts = [*rng.integers(1, 4, 50), 40, 1]
+    frames = [scene + np.float32(i / 1000) for i, count in enumerate(counts) for _ in range(count)]
+    assert max(len(window.frames) for window in windows(frames)) == 16
+    np.testing.assert_array_equal(list(cross_fade(windows(frames))), frames)
+
+
+def test_repeated_frames_come_out_as_if_shown_once():
+    noisy = with_noise(pan("camera", 4))
+    once = np.stack(list(denoise_video(noisy)))
+    np.testing.assert_array_equal(list(denoise_video(np.repeat(noisy, 3, axis=0))), once.repeat(3, axis=0))
+
+
+def test_channels_may_lie_on_any_axis_and_a_stack_knows_its_own():
+    class Stack(list):
+        channel_axis = 0
+
+    clean = np.stack([pan(name, 3) for name in ("camera", "brick", "camera", "chelsea", "coffee")], axis=1)
+    noisy = clean + np.random.default_rng(0).normal(0, SIGMA, clean.shape)
+    cleaned = np.stack(list(denoise_video(noisy, channel_axis=0, effort="fast")))
+    assert (cleaned - clean).std(axis=(0, 2, 3)).max() < SIGMA / 2
+    np.testing.assert_array_equal(list(denoise_video(Stack(noisy), effort="fast")), cleaned)
 
 
 def test_processes_give_the_serial_result():
-    noisy = with_noise(pan("camera", 9))
+    noisy = with_noise([frame[:32, :32] for frame in pan("camera", 20)])
     serial = list(denoise_video(noisy, SIGMA))
     with joblib.parallel_config(backend="loky", n_jobs=2):
         np.testing.assert_array_equal(list(denoise_video(noisy, SIGMA)), serial)
