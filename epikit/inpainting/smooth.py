@@ -1,0 +1,33 @@
+"""The smooth fill that both methods start from."""
+
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from ..basics.image import Array
+
+
+def smooth_fill(plane: Array, trust: Array, slopes: bool = True) -> Array:
+    """Pixels of little trust, from 0 to 1, relaxed towards their neighbours: at half the size, then here.
+
+    With `slopes`, a slope at the rim carries on into a hole. Without, the fill stays in the range of the rim.
+    """
+    if plane.size == 1 or trust.min() == 1:
+        return plane.copy()
+    trust = trust.astype(np.float32)
+    weights, sums = halved(trust), halved(trust * plane)
+    coarse = smooth_fill(sums / np.where(weights, weights, 1), np.minimum(4 * weights, 1), slopes)
+    filled = coarse.repeat(2, axis=0).repeat(2, axis=1)[: len(plane), : plane.shape[1]]
+    for _ in range(5 if slopes else 2):
+        blurred = ndimage.uniform_filter(filled, 3)
+        if slopes:
+            blurred += blurred - ndimage.uniform_filter(blurred, 3)
+        filled = np.where(trust == 1, plane, blurred + trust * (plane - blurred))
+    return filled
+
+
+def halved(planes: Array, mode: Any = "constant") -> Array:
+    """The means of 2x2 blocks in the last two axes. An odd side is padded in NumPy's `mode`."""
+    even = np.pad(planes, [(0, 0)] * (planes.ndim - 2) + [(0, side % 2) for side in planes.shape[-2:]], mode)
+    return (even[..., ::2, ::2] + even[..., ::2, 1::2] + even[..., 1::2, ::2] + even[..., 1::2, 1::2]) / 4

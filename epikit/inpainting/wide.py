@@ -1,0 +1,199 @@
+"""Filling a wide hole with the picture's own texture, coarse to fine (Wexler et al. 2007).
+
+    min  sum_q min_z |x_q - z|^2
+
+over the hole's pixels, where the x_q are the patches that touch the hole and the z are patches that do not.
+Matching solves for the z, and painting them back solves for the pixels.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from ..basics.image import Array
+from ..basics.patches import starts
+from ..solvers.blending import Blend, paint
+from ..solvers.matching import PATCH, Atoms, Axis, Queries, bell, match
+from .regions import Box, box_around
+from .smooth import halved, smooth_fill
+
+COARSEST = 6  # the picture is halved until no pixel of the hole is further than this from a known one
+MIN_SOURCES = 64  # whole patches that a level must have to copy from
+TRIES = 4  # starts, of which the best is kept
+CANDIDATES = 4  # matches that a patch remembers
+ROUGHNESS = 5.0  # the weight of roughness in a match, beside brightness
+FADE = 1.3  # a guessed pixel counts this much less than one that is a step nearer the rim
+UNKNOWN = np.float32(1e4)  # a value that keeps a patch from being matched
+WINDOW = bell(PATCH, PATCH / 2).repeat(2, axis=0).repeat(2, axis=1)
+OPPONENT = np.float32([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.4, 0.8, -0.4]])
+
+
+class Guess(NamedTuple):
+    """The planes inside a level's box, and for each patch there its matches and the best one's error."""
+
+    planes: Array
+    matches: Array
+    errors: Array
+
+
+def fill_wide(colors: Array, hole: Array, known: Array, rng: np.random.Generator) -> None:
+    """Fill `hole` in an HxWxC picture, in place, from the `known` pixels. With no whole patch, smoothly."""
+    count, white = colors.shape[2], max(colors.max(), -colors.min()) or 1
+    mixing = (OPPONENT if count == 3 else np.ones((1, 1), np.float32)) / white
+    levels = [Level(_features(np.einsum("ij,yxj->iyx", mixing, colors), known), hole, known)]
+    while levels[-1].depth.max() > COARSEST and (coarser := levels[-1].halved()).is_usable:
+        levels.append(coarser)
+    finest = levels[0]
+    planes = _synthesize(levels, rng) if finest.is_usable else finest.smooth_guess()
+    filled = np.einsum("ij,jyx->yxi", np.linalg.inv(mixing), planes[:count])
+    np.copyto(colors[finest.box], filled, where=hole[finest.box][..., None])
+
+
+def _synthesize(levels: list["Level"], rng: np.random.Generator) -> Array:
+    """Start several times on the two coarsest levels, and carry the best result down to the finest."""
+
+    def descend(guess: Guess, start: int, stop: int) -> Guess:
+        for k in reversed(range(stop, start)):
+            guess = levels[k].refine(levels[k].inherit(levels[k + 1], guess))
+        return guess
+
+    top, second = len(levels) - 1, max(len(levels) - 2, 0)
+    tries = [descend(levels[k].start(rng), k, second) for k in (top, second) * (TRIES // 2)]
+    best = descend(min(tries, key=levels[second].badness), second, 0)
+    return levels[0].mended(levels[0].painted(best.matches, _confidence(best.errors, 6)))
+
+
+def _features(planes: Array, known: Array) -> Array:
+    """Four planes: brightness, colour if there is any, and roughness (Newson et al. 2014).
+
+    Halving blurs a texture away but keeps its roughness, so grass does not match sky on a coarse level.
+    """
+    inner = ndimage.minimum_filter(known, 3)
+    weights = ndimage.uniform_filter(inner, 5, np.float32) + 1e-3
+    slopes = (abs(ndimage.correlate1d(planes[0], [-1, 1], axis)) * inner for axis in (0, 1))
+    down, across = (ROUGHNESS * ndimage.uniform_filter(slope, 5) / weights for slope in slopes)
+    rest = [(down + across) / 2] if len(planes) == 3 else [0.7 * down, 0.7 * across, 0 * down]
+    return np.stack([*planes, *rest])
+
+
+class Level:
+    """The problem at one size. Patches are matched on a grid over `box`, which holds the hole."""
+
+    def __init__(self, features: Array, hole: Array, known: Array) -> None:
+        self.features, self.whole_hole, self.whole_known = features, hole, known
+        self.box: Box = box_around(hole, PATCH - 1)
+        self.known = known[self.box]
+        self.depth = ndimage.distance_transform_edt(~self.known).astype(np.float32)
+        height, width = (max(side - PATCH + 1, 0) for side in known.shape)
+        self.sources = ndimage.minimum_filter(known, PATCH, origin=-(PATCH // 2))[:height, :width]
+        self.is_usable = self.known.any() and np.count_nonzero(self.sources) >= MIN_SOURCES
+        if not self.is_usable:
+            return
+        stride = 1 if self.depth.max() <= 12 else 2 if self.depth.max() <= 48 else 4
+        tops, lefts = self.grid = [starts(side, PATCH, stride) for side in self.known.shape]
+        self.places = [grid + span.start for grid, span in zip(self.grid, self.box)]
+        self.axes = Axis(tops, 4 * self.known.shape[1] * tops, 0 * tops), Axis(lefts, 2 * lefts, 0 * lefts)
+        rows, columns = 4 * known.shape[1] * np.arange(height), 2 * np.arange(width)
+        self.atoms = Atoms(_woven(np.where(known, features, UNKNOWN)), rows, columns, 1, self._remoteness())
+        detail = np.where(ndimage.minimum_filter(known, 5), _detail(features[0]), 0)
+        self.palette = np.concatenate([features, [detail**2]])
+
+    def _remoteness(self) -> Array:
+        """A factor on each source's error, since nearby texture is the likeliest to belong in the hole."""
+        places = np.ogrid[: self.sources.shape[0], : self.sources.shape[1]]
+        gaps = (np.float32(at - at.clip(span.start, span.stop - PATCH)) for at, span in zip(places, self.box))
+        return 1 + np.hypot(*gaps) / np.float32(self.known.size**0.5)
+
+    def halved(self) -> "Level":
+        hole, unknown = (
+            halved(np.float32(mask), "edge") > 0 for mask in (self.whole_hole, ~self.whole_known)
+        )
+        return Level(halved(self.features, "edge"), hole, ~unknown)
+
+    def smooth_guess(self) -> Array:
+        return np.stack([smooth_fill(plane[self.box], self.known) for plane in self.features])
+
+    def start(self, rng: np.random.Generator) -> Guess:
+        """From random matches, fill the hole ring by ring, each ring trusting only those before it."""
+        y, x = rng.choice(np.argwhere(self.sources), (*map(len, self.grid), CANDIDATES)).transpose(3, 0, 1, 2)
+        guess = Guess(self.smooth_guess(), np.bitwise_or(y << 32, x, order="C"), np.empty(0))
+        for ring in np.linspace(0, self.depth.max(), min(int(self.depth.max()), 12) + 1):
+            trust = np.where(self.depth <= ring, FADE**-self.depth, 0).clip(1e-3)
+            seed = int(rng.integers(2**20))
+            guess = self._step(guess, trust, range(seed, seed + (1 if ring else 3)))
+        return self.refine(guess)
+
+    def inherit(self, coarser: "Level", guess: Guess) -> Guess:
+        """Each patch copies from twice as far away as the coarser patch round it did."""
+        nearest = [
+            np.searchsorted(2 * theirs + PATCH // 2, ours - 1).clip(0, len(theirs) - 1)
+            for ours, theirs in zip(self.places, coarser.places)
+        ]
+        matches, errors = guess.matches[np.ix_(*nearest)], guess.errors[np.ix_(*nearest)]
+        down, across = (ours - 2 * theirs[k] for ours, theirs, k in zip(self.places, coarser.places, nearest))
+        y = (2 * (matches >> 32) + down[:, None, None]).clip(0, self.sources.shape[0] - 1)
+        x = (2 * (matches & 0xFFFFFFFF) + across[:, None]).clip(0, self.sources.shape[1] - 1)
+        matches = np.bitwise_or(y << 32, x, order="C")
+        return Guess(self.mended(self.painted(matches, _confidence(errors))), matches, errors)
+
+    def refine(self, guess: Guess) -> Guess:
+        """Match and paint in turn. The coarse levels settle the layout, so the fine ones need few turns."""
+        trust = 0.15 + 0.85 * FADE**-self.depth
+        for turn in range(5 if self.depth.max() <= 24 else 2):
+            guess = self._step(guess, trust, range(turn, turn + 1), mend=turn == 2)
+        return guess
+
+    def badness(self, guess: Guess) -> float:
+        """The error of the matches, over the fill's roughness: a flat fill is too easy to match."""
+        roughness = guess.planes[3] if self.features[3].any() else guess.planes[1] + guess.planes[2]
+        return float(np.sqrt(guess.errors).mean() / (abs(roughness[~self.known]).mean() + 1e-6))
+
+    def _step(self, guess: Guess, trust: Array, sweeps: range, mend: bool = False) -> Guess:
+        planes = np.where(self.known, self._given(), guess.planes)
+        queries = Queries(_woven(planes), _woven(np.broadcast_to(trust, planes.shape)), WINDOW, *self.axes)
+        matches, distances = match(queries, self.atoms, guess.matches, sweeps)
+        shares = ndimage.uniform_filter(trust, PATCH, origin=-(PATCH // 2))[np.ix_(*self.grid)].clip(1e-3)
+        errors = distances[..., 0] / shares
+        planes = self.painted(matches, _confidence(errors) * shares**3)
+        return Guess(self.mended(planes) if mend else planes, matches, errors)
+
+    def painted(self, matches: Array, confidence: Array) -> Array:
+        """The mean of the best matches. It is smoother than they are, so their fine contrast is restored."""
+        best, nothing = np.ascontiguousarray(matches[..., :1]), np.empty(0, np.float32)
+        found = Blend(best, np.ones(best.shape, np.float32), nothing, nothing)
+        queries = Queries(nothing, nothing, WINDOW, *self.axes)
+        planes = paint(self.palette, queries, found, confidence, slice(0, len(self.known)))
+        detail = _detail(planes[0])
+        wanted, present = (ndimage.uniform_filter(energy, 5).clip(1e-12) for energy in (planes[4], detail**2))
+        planes[0] += (np.sqrt(wanted / present).clip(1, 2) - 1) * detail
+        return planes[:4]
+
+    def mended(self, planes: Array) -> Array:
+        """Copies miss the known pixels by a little. Spreading that difference inwards hides the seam."""
+        misses = self._given() - planes
+        sizes = abs(misses[0])
+        # A large miss is a misplaced edge and not a change of light, and would spread as a halo.
+        trust = 0.5 * self.known / (1 + (sizes / (4 * sizes[self.known].mean() + 1e-6)) ** 4)
+        return planes + [smooth_fill(miss, trust, slopes=False) for miss in misses]
+
+    def _given(self) -> Array:
+        return self.features[:, self.box[0], self.box[1]]
+
+
+def _confidence(errors: Array, power: float = 1.5) -> Array:
+    """A weight for each patch. The higher the power, the more the best patch over a pixel decides it."""
+    softened = errors + np.median(errors) / 2 + 1e-12
+    return ((softened.min() / softened) ** power).clip(1e-20)
+
+
+def _detail(plane: Array) -> Array:
+    return plane - ndimage.uniform_filter(plane, 5)
+
+
+def _woven(planes: Array) -> Array:
+    """Four planes as one of twice the size, each pixel a 2x2 block: the matcher compares a single plane."""
+    _, height, width = planes.shape
+    woven = np.empty((2 * height, 2 * width), np.float32)
+    woven[::2, ::2], woven[::2, 1::2], woven[1::2, ::2], woven[1::2, 1::2] = planes
+    return woven
