@@ -1,13 +1,139 @@
 """Print the inpainting and texture tables of docs/results-extensions.md."""
 
+import time
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from released import released
+from sklearn.pipeline import make_pipeline
 from tables import print_tables
 
+import epikit
+from epikit import samples
+from epikit.basics.image import quantize
 from epikit.experiments import inpainting, textures
+from epikit.experiments.inpainting import block, detail_energy
+
+
+def shift_map(picture, missing):
+    """OpenCV's ShiftMap, in the CIELAB that its manual asks for."""
+    rgb = np.broadcast_to(np.atleast_3d(picture), (*missing.shape, 3)) * ~missing[..., None]
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)
+    cv2.xphoto.inpaint(lab.copy(), np.uint8(255) * ~missing, lab, cv2.xphoto.INPAINT_SHIFTMAP)
+    filled = cv2.cvtColor(lab, cv2.COLOR_Lab2RGB)
+    return filled if picture.ndim == 3 else quantize(epikit.luma(filled), np.uint8)
+
+
+def photos(data_dir, count):
+    """The first photos of BSD68. The settings were chosen on its last 24, and on the samples."""
+    if not data_dir:
+        return {name: samples.image(name) for name in ("chelsea", "gravel", "grass")}
+    return {
+        file.stem: epikit.read_image(file) for file in sorted(Path(data_dir, "bsd68").glob("*.png"))[:count]
+    }
+
+
+def scores(photo, method):
+    hole = block(photo.shape)
+    filled = method(photo, hole)
+    return detail_energy(filled, hole) / detail_energy(photo, hole), epikit.psnr(
+        photo[hole][:, None], filled[hole][:, None]
+    )
+
+
+METHODS = {
+    "inpaint": epikit.inpaint,
+    "ShiftMap": shift_map,
+    "smooth": partial(epikit.inpaint, copy_texture=False),
+}
+
+
+def ten_holes(data_dir):
+    rows = []
+    for name, photo in photos(data_dir, 10).items():
+        found, hole = {method: scores(photo, fill) for method, fill in METHODS.items()}, block(photo.shape)
+        around = block(photo.shape, 106, 146) & ~hole
+        rows.append(
+            {"photo": name, "detail around": detail_energy(photo, around) / detail_energy(photo, hole)}
+            | {f"detail, {method}": pair[0] for method, pair in found.items()}
+            | {f"dB, {method}": pair[1] for method, pair in found.items()}
+        )
+    return [
+        *rows,
+        {"photo": "median"} | {key: np.median([row[key] for row in rows]) for key in list(rows[0])[1:]},
+    ]
+
+
+def more_holes(data_dir):
+    rows = []
+    for name in "inpaint", "ShiftMap":
+        ratios, psnrs = np.transpose(
+            [scores(photo, METHODS[name]) for photo in photos(data_dir, 30).values()]
+        )
+        counts = np.histogram(ratios, [0, 0.7, 1.3, np.inf])[0].tolist()
+        row = {"method": name, "median detail": np.median(ratios)}
+        rows.append(
+            row | dict(zip(("below 0.7", "0.7 to 1.3", "above 1.3"), counts)) | {"mean dB": psnrs.mean()}
+        )
+    return rows
+
+
+def seconds(work, *arguments):
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
+def speed(_):
+    grey, color, rng = samples.image("camera"), samples.image("coffee"), np.random.default_rng(0)
+    large = np.pad(color, [(0, 2600), (0, 3400), (0, 0)], "symmetric")
+    medium = large[:1080, :1920].copy()
+    y, x = np.ogrid[:1080, :1920]
+    peers = {"ShiftMap": shift_map, "biharmonic": inpainting.biharmonic, "release 0.1.0": released.inpaint}
+    cases = [
+        ("512x512 grey, a 60x100 hole", grey, block(grey.shape), "ShiftMap"),
+        ("400x600, a 60x100 hole", color, block(color.shape), "ShiftMap"),
+        ("12 megapixels, a 60x100 hole", large, block(large.shape), "ShiftMap"),
+        ("12 megapixels, a 600x1000 hole", large, block(large.shape, 600, 1000), "ShiftMap"),
+        ("1080p, 100 pixels", medium, rng.random((1080, 1920)) < 100 / (1080 * 1920), "release 0.1.0"),
+        ("1080p, a 10x10 hole", medium, block(medium.shape, 10, 10), "release 0.1.0"),
+        ("1080p, a 10x10 hole", medium, block(medium.shape, 10, 10), "biharmonic"),
+        ("1080p, a scratch from corner to corner", medium, abs(16 * y - 9 * x) < 32, "release 0.1.0"),
+        ("512x512 grey, 50% at random", grey, inpainting.scattered(grey.shape), "biharmonic"),
+    ]
+    for fill in epikit.inpaint, *peers.values():  # compile and load
+        fill(grey[:96, :96], block((96, 96), 20, 20) | np.eye(96, dtype=bool))
+    rows = []
+    for name, picture, missing, peer in cases:
+        ours, theirs = (seconds(fill, picture, missing) for fill in (epikit.inpaint, peers[peer]))
+        rows.append(
+            {
+                "damage": name,
+                "inpaint (s)": ours,
+                "peer": peer,
+                "peer (s)": theirs,
+                "times as fast": theirs / ours,
+            }
+        )
+    left, right = textures.halves(textures.bundled())
+    model, mosaic = (
+        textures.pipelines()["8 epitomes of 10x10"].fit(*textures.windows(left, 20)),
+        textures.mosaic(right, 256)[0],
+    )
+    ours, theirs = (seconds(textures.segment, one, mosaic) for one in (model, make_pipeline(model)))
+    print(f"segment, 256x256: {ours:.2f} s with shared codes, {theirs:.2f} s window by window")
+    return rows
+
 
 TABLES = {
     "inpainting": inpainting.five,
     "inpainting-kept-aside": inpainting.kept_aside,
     "inpainting-color": lambda _: inpainting.color(),
+    "holes": ten_holes,
+    "more-holes": more_holes,
+    "speed": speed,
     "textures": lambda _: textures.accuracies(textures.bundled(("brick", "gravel")), repeats=3),
     "textures-kept-aside": lambda _: textures.accuracies(repeats=3),
 }

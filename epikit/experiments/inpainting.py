@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
+from scipy import ndimage
 from skimage.restoration import inpaint_biharmonic
 
 from .. import samples
 from ..basics.atomic import PathLike
+from ..basics.color import luma
 from ..basics.image import Array, as_image
 from ..basics.metrics import psnr
 from ..inpainting.inpaint import inpaint
@@ -60,6 +62,23 @@ DAMAGE: Mapping[str, Callable[[Shape], Array]] = {
 
 def biharmonic(image: Array, missing: Array) -> Array:
     return inpaint_biharmonic(image, missing, channel_axis=2 if image.ndim == 3 else None)
+
+
+def block(shape: Shape, height: int = 60, width: int = 100) -> Array:
+    """A mask of one wide hole in the middle."""
+    top, left = (shape[0] - height) // 2, (shape[1] - width) // 2
+    missing = np.zeros(shape[:2], bool)
+    missing[top : top + height, left : left + width] = True
+    return missing
+
+
+def detail_energy(picture: Array, where: Array) -> float:
+    """The mean square of what a blur of 1.5 pixels takes from the picture, 3 or more pixels inside a hole.
+
+    The rim is left out, so that a seam does not count as detail.
+    """
+    grey = luma(picture)
+    return float(np.mean((grey - ndimage.gaussian_filter(grey, 1.5))[ndimage.minimum_filter(where, 7)] ** 2))
 
 
 def five(data_dir: PathLike | None = None, damage: Iterable[str] = DAMAGE) -> list[dict[str, Any]]:

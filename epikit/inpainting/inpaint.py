@@ -1,8 +1,6 @@
 """`inpaint`: checking its input, and choosing a method for each hole."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,9 +63,9 @@ def inpaint(
     A hole in a lawn is filled with grass of about the same contrast.
 
     >>> import numpy as np, epikit
-    >>> lawn = epikit.samples.image("grass")[:160, :160] / 255
+    >>> lawn = epikit.samples.image("grass")[:256, :256] / 255
     >>> missing = np.zeros(lawn.shape, bool)
-    >>> missing[60:100, 50:110] = True
+    >>> missing[100:160, 80:180] = True
     >>> filled = epikit.inpaint(lawn, missing)
     >>> print(0.8 < filled[missing].std() / lawn[missing].std() < 1.2)
     True
@@ -77,28 +75,16 @@ def inpaint(
     known = ~holes
     if has_alpha(pixels):
         known &= alpha[..., 0] > 0  # the colour of a transparent pixel means nothing
-    if not (holes.any() and known.any()):
-        return pixels
     rng = np.random.default_rng(random_state)
     wide = wide_holes(holes) if copy_texture else np.zeros_like(holes)
     if (gaps := holes & ~wide).any():
         box = box_around(gaps, CONTEXT)
-        _fill(fill_narrow, colors[box], gaps[box], known[box], rng)
+        fill_narrow(colors[box], gaps[box], known[box], rng)
+        known |= gaps
     for box, hole in progress(each_hole(wide), "wide holes"):
-        _fill(fill_wide, colors[box], hole, known[box], rng)
+        fill_wide(colors[box], hole, known[box], rng)
+        known[box] |= hole
     return pixels
-
-
-def _fill(method: Callable[..., None], colors: Array, hole: Array, known: Array, rng: Any) -> None:
-    """Fill the hole within the range of the known colours, and count it as known from then on."""
-    if not known.any():
-        return
-    method(colors, hole, known, rng)
-    places = np.divmod(np.flatnonzero(hole), hole.shape[1])
-    for channel in np.moveaxis(colors, 2, 0):
-        values = channel[known]
-        channel[places] = channel[places].clip(values.min(), values.max())
-    known[places] = True
 
 
 def _checked(image: ArrayLike, missing: ArrayLike) -> tuple[Array, Array]:
@@ -122,7 +108,7 @@ def _checked(image: ArrayLike, missing: ArrayLike) -> tuple[Array, Array]:
     colors, alpha = split_alpha(pixels)
     places = np.unravel_index(np.flatnonzero(holes), holes.shape) if holes.size else holes
     colors[places] = 0
-    lost = holes & np.isnan(alpha[..., 0]) if has_alpha(pixels) else np.False_
+    lost = holes & np.isnan(alpha[..., 0]) if has_alpha(pixels) else np.zeros((), bool)
     alpha[lost] = 0
     pixels = as_image(pixels, min_size=8)
     if holes.all():

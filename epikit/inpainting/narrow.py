@@ -36,6 +36,8 @@ SETTLING_ERRORS = np.geomspace(0.18, 0.012, 10)
 
 def fill_narrow(colors: Array, gaps: Array, known: Array, rng: np.random.Generator) -> None:
     """Fill `gaps` in an HxWxC picture, in place, from the `known` pixels. Channels share one epitome."""
+    if not known.any():
+        return
     channels = list(np.moveaxis(colors, 2, 0))
     tiles = tiles_around(gaps)
     if tiles and not known[tiles[:2]].reshape(-1, tiles[0].shape[1] ** 2).any(axis=1).all():
@@ -48,13 +50,13 @@ def fill_narrow(colors: Array, gaps: Array, known: Array, rng: np.random.Generat
         channel[places] = plane[wanted]
 
     # A small picture has less to teach, and a few pixels are not worth long learning.
-    rounds = int(np.clip(min(known.size // 512, np.count_nonzero(gaps) // 16), 8, 32))
+    rounds = max(8, min(32, known.size // 512, int(np.count_nonzero(gaps)) // 16))
     atoms, energy = _learn(channels if tiles else planes, known, rounds, rng)
     size = round(atoms.shape[1] ** 0.5)
     damaged = ndimage.maximum_filter(gaps[part], size + 4, origin=-(size // 2))  # a gap within 2 pixels
     for channel, plane in progress(zip(channels, planes), "inpainting", len(planes)):
         _fill(plane, seen, damaged, atoms, energy)
-        channel[places] = plane[wanted]
+        channel[places] = plane[wanted].clip(plane[seen].min(), plane[seen].max())
 
 
 def _learn(planes: list[Array], known: Array, rounds: int, rng: np.random.Generator) -> tuple[Array, float]:

@@ -11,7 +11,7 @@ Box = tuple[slice, slice]
 
 # A hole is wide where squares of this side fit into it, if together they cover more than this area.
 WIDE_SIDE, WIDE_AREA = 11, 16 * 16
-LEAST_KNOWN = 0.1  # with a smaller share of the other pixels known, there is no texture to copy
+LEAST_KNOWN = 0.1  # known pixels that are scattered more thinly than this offer no texture to copy
 MARGIN = 12  # pixels round a tile, so that it holds all patches that touch its middle
 
 
@@ -32,11 +32,14 @@ def wide_holes(missing: Array) -> Array:
     coarse = missing[::3, ::3]  # a quick look first, as most damage has no wide part
     if not ndimage.minimum_filter(coarse, WIDE_SIDE // 3).any():
         return wide
-    box = box_around(missing, 1)
+    box = box_around(missing, WIDE_SIDE)
+    known = ~missing[box]
+    if np.count_nonzero(known) < LEAST_KNOWN * np.count_nonzero(ndimage.maximum_filter(known, WIDE_SIDE)):
+        return wide
     parts, _ = ndimage.label(ndimage.grey_opening(missing[box], WIDE_SIDE))
     cores = (np.bincount(parts.ravel()) > WIDE_AREA)[parts] & (parts > 0)
     wide[box] = ndimage.maximum_filter(cores, WIDE_SIDE + 2) & missing[box]  # with their rims and corners
-    return wide & (np.count_nonzero(~missing) > LEAST_KNOWN * np.count_nonzero(~wide))
+    return wide
 
 
 def each_hole(wide: Array) -> Iterator[tuple[Box, Array]]:
@@ -62,7 +65,7 @@ def tiles_around(gaps: Array) -> tuple[Array, Array, Array] | None:
     if np.count_nonzero(gaps) > gaps.size / 16:
         return None
     y, x = np.divmod(np.flatnonzero(gaps), gaps.shape[1])
-    choices = {side: np.unique(y // side << 32 | x // side) for side in (4, 16, 64)}
+    choices = {side: np.unique(y // side << 32 | x // side) for side in (4, 16, 32, 64)}
     area, side = min((len(cells) * (side + 2 * MARGIN) ** 2, side) for side, cells in choices.items())
     if area > gaps.size / 2:
         return None

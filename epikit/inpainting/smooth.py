@@ -29,5 +29,6 @@ def smooth_fill(plane: Array, trust: Array, slopes: bool = True) -> Array:
 
 def halved(planes: Array, mode: Any = "constant") -> Array:
     """The means of 2x2 blocks in the last two axes. An odd side is padded in NumPy's `mode`."""
-    even = np.pad(planes, [(0, 0)] * (planes.ndim - 2) + [(0, side % 2) for side in planes.shape[-2:]], mode)
+    odd = [(0, 0)] * (planes.ndim - 2) + [(0, side % 2) for side in planes.shape[-2:]]
+    even = np.pad(planes, odd, mode) if odd[-1][1] or odd[-2][1] else planes
     return (even[..., ::2, ::2] + even[..., ::2, 1::2] + even[..., 1::2, ::2] + even[..., 1::2, 1::2]) / 4

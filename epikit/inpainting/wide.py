@@ -19,26 +19,29 @@ from .regions import Box, box_around
 from .smooth import halved, smooth_fill
 
 COARSEST = 6  # the picture is halved until no pixel of the hole is further than this from a known one
-MIN_SOURCES = 64  # whole patches that a level must have to copy from
+MIN_SOURCES = 100  # whole patches that a level must have to copy from
 TRIES = 4  # starts, of which the best is kept
 CANDIDATES = 4  # matches that a patch remembers
-ROUGHNESS = 5.0  # the weight of roughness in a match, beside brightness
+ROUGHNESS = 7.0  # the weight of roughness in a match, beside brightness
 FADE = 1.3  # a guessed pixel counts this much less than one that is a step nearer the rim
 UNKNOWN = np.float32(1e4)  # a value that keeps a patch from being matched
 WINDOW = bell(PATCH, PATCH / 2).repeat(2, axis=0).repeat(2, axis=1)
-OPPONENT = np.float32([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.4, 0.8, -0.4]])
+OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.4, 0.8, -0.4]], np.float32)
 
 
 class Guess(NamedTuple):
-    """The planes inside a level's box, and for each patch there its matches and the best one's error."""
+    """The planes inside a level's box, and for each patch there its matches, its error and its weight."""
 
     planes: Array
     matches: Array
     errors: Array
+    confidence: Array
 
 
 def fill_wide(colors: Array, hole: Array, known: Array, rng: np.random.Generator) -> None:
     """Fill `hole` in an HxWxC picture, in place, from the `known` pixels. With no whole patch, smoothly."""
+    if not known.any():
+        return
     count, white = colors.shape[2], max(colors.max(), -colors.min()) or 1
     mixing = (OPPONENT if count == 3 else np.ones((1, 1), np.float32)) / white
     levels = [Level(_features(np.einsum("ij,yxj->iyx", mixing, colors), known), hole, known)]
@@ -47,6 +50,8 @@ def fill_wide(colors: Array, hole: Array, known: Array, rng: np.random.Generator
     finest = levels[0]
     planes = _synthesize(levels, rng) if finest.is_usable else finest.smooth_guess()
     filled = np.einsum("ij,jyx->yxi", np.linalg.inv(mixing), planes[:count])
+    given = [channel[known] for channel in np.moveaxis(colors, 2, 0)]
+    filled = filled.clip([values.min() for values in given], [values.max() for values in given])
     np.copyto(colors[finest.box], filled, where=hole[finest.box][..., None])
 
 
@@ -61,7 +66,7 @@ def _synthesize(levels: list["Level"], rng: np.random.Generator) -> Array:
     top, second = len(levels) - 1, max(len(levels) - 2, 0)
     tries = [descend(levels[k].start(rng), k, second) for k in (top, second) * (TRIES // 2)]
     best = descend(min(tries, key=levels[second].badness), second, 0)
-    return levels[0].mended(levels[0].painted(best.matches, _confidence(best.errors, 6)))
+    return levels[0].mended(levels[0].painted(best.matches, (best.confidence**2).clip(1e-20)))
 
 
 def _features(planes: Array, known: Array) -> Array:
@@ -93,21 +98,30 @@ class Level:
         stride = 1 if self.depth.max() <= 12 else 2 if self.depth.max() <= 48 else 4
         tops, lefts = self.grid = [starts(side, PATCH, stride) for side in self.known.shape]
         self.places = [grid + span.start for grid, span in zip(self.grid, self.box)]
+        self.touching = ~self.sources[np.ix_(*self.places)]  # the other patches of the grid match themselves
+        self.rim = self.known & ~ndimage.minimum_filter(self.known, 7)
         self.axes = Axis(tops, 4 * self.known.shape[1] * tops, 0 * tops), Axis(lefts, 2 * lefts, 0 * lefts)
-        rows, columns = 4 * known.shape[1] * np.arange(height), 2 * np.arange(width)
-        self.atoms = Atoms(_woven(np.where(known, features, UNKNOWN)), rows, columns, 1, self._remoteness())
         detail = np.where(ndimage.minimum_filter(known, 5), _detail(features[0]), 0)
         self.palette = np.concatenate([features, [detail**2]])
+        rows, columns = 4 * known.shape[1] * np.arange(height), 2 * np.arange(width)
+        self.atoms = Atoms(_woven(np.where(known, features, UNKNOWN)), rows, columns, 1, self._costs())
 
-    def _remoteness(self) -> Array:
-        """A factor on each source's error, since nearby texture is the likeliest to belong in the hole."""
-        places = np.ogrid[: self.sources.shape[0], : self.sources.shape[1]]
-        gaps = (np.float32(at - at.clip(span.start, span.stop - PATCH)) for at, span in zip(places, self.box))
-        return 1 + np.hypot(*gaps) / np.float32(self.known.size**0.5)
+    def _costs(self) -> Array:
+        """A factor on each source's error.
+
+        It favours nearby texture, which is the likeliest to belong in the hole. It also favours contrast a
+        little, since least squares alone prefers a faint patch to a strong one that is slightly out of step.
+        """
+        height, width = self.sources.shape
+        places = np.ogrid[:height, :width]
+        dy, dx = (at - at.clip(span.start, span.stop - PATCH) for at, span in zip(places, self.box))
+        energy = ndimage.uniform_filter(self.palette[4], PATCH, origin=-(PATCH // 2))[:height, :width]
+        contrast = energy.clip(0) / (energy.mean() + 1e-12) + 0.05
+        return (1 + np.hypot(dy, dx, dtype=np.float32) / self.known.size**0.5) * contrast**-0.08
 
     def halved(self) -> "Level":
         hole, unknown = (
-            halved(np.float32(mask), "edge") > 0 for mask in (self.whole_hole, ~self.whole_known)
+            halved(mask.astype(np.float32), "edge") > 0 for mask in (self.whole_hole, ~self.whole_known)
         )
         return Level(halved(self.features, "edge"), hole, ~unknown)
 
@@ -117,9 +131,10 @@ class Level:
     def start(self, rng: np.random.Generator) -> Guess:
         """From random matches, fill the hole ring by ring, each ring trusting only those before it."""
         y, x = rng.choice(np.argwhere(self.sources), (*map(len, self.grid), CANDIDATES)).transpose(3, 0, 1, 2)
-        guess = Guess(self.smooth_guess(), np.bitwise_or(y << 32, x, order="C"), np.empty(0))
-        for ring in np.linspace(0, self.depth.max(), min(int(self.depth.max()), 12) + 1):
-            trust = np.where(self.depth <= ring, FADE**-self.depth, 0).clip(1e-3)
+        guess = Guess(self.smooth_guess(), np.bitwise_or(y << 32, x, order="C"), *np.empty((2, 0)))
+        rings = np.ceil(self.depth * min(1, 2 * COARSEST / self.depth.max()))
+        for ring in range(int(rings.max()) + 1):
+            trust = np.where(rings <= ring, FADE**-rings, 1e-3)
             seed = int(rng.integers(2**20))
             guess = self._step(guess, trust, range(seed, seed + (1 if ring else 3)))
         return self.refine(guess)
@@ -130,12 +145,12 @@ class Level:
             np.searchsorted(2 * theirs + PATCH // 2, ours - 1).clip(0, len(theirs) - 1)
             for ours, theirs in zip(self.places, coarser.places)
         ]
-        matches, errors = guess.matches[np.ix_(*nearest)], guess.errors[np.ix_(*nearest)]
+        matches, errors, confidence = (array[np.ix_(*nearest)] for array in guess[1:])
         down, across = (ours - 2 * theirs[k] for ours, theirs, k in zip(self.places, coarser.places, nearest))
         y = (2 * (matches >> 32) + down[:, None, None]).clip(0, self.sources.shape[0] - 1)
         x = (2 * (matches & 0xFFFFFFFF) + across[:, None]).clip(0, self.sources.shape[1] - 1)
         matches = np.bitwise_or(y << 32, x, order="C")
-        return Guess(self.mended(self.painted(matches, _confidence(errors))), matches, errors)
+        return Guess(self.mended(self.painted(matches, confidence)), matches, errors, confidence)
 
     def refine(self, guess: Guess) -> Guess:
         """Match and paint in turn. The coarse levels settle the layout, so the fine ones need few turns."""
@@ -147,7 +162,9 @@ class Level:
     def badness(self, guess: Guess) -> float:
         """The error of the matches, over the fill's roughness: a flat fill is too easy to match."""
         roughness = guess.planes[3] if self.features[3].any() else guess.planes[1] + guess.planes[2]
-        return float(np.sqrt(guess.errors).mean() / (abs(roughness[~self.known]).mean() + 1e-6))
+        return float(
+            np.sqrt(guess.errors[self.touching]).mean() / (abs(roughness[~self.known]).mean() + 1e-6)
+        )
 
     def _step(self, guess: Guess, trust: Array, sweeps: range, mend: bool = False) -> Guess:
         planes = np.where(self.known, self._given(), guess.planes)
@@ -155,8 +172,11 @@ class Level:
         matches, distances = match(queries, self.atoms, guess.matches, sweeps)
         shares = ndimage.uniform_filter(trust, PATCH, origin=-(PATCH // 2))[np.ix_(*self.grid)].clip(1e-3)
         errors = distances[..., 0] / shares
-        planes = self.painted(matches, _confidence(errors) * shares**3)
-        return Guess(self.mended(planes) if mend else planes, matches, errors)
+        # Where patches overlap, those that fit well and those near the rim have the most say.
+        typical = np.median(errors[self.touching]) + 1e-12
+        confidence = (self.touching * shares**4 / (1 + 2 * errors / typical) ** 2).clip(1e-20)
+        planes = self.painted(matches, confidence)
+        return Guess(self.mended(planes) if mend else planes, matches, errors, confidence)
 
     def painted(self, matches: Array, confidence: Array) -> Array:
         """The mean of the best matches. It is smoother than they are, so their fine contrast is restored."""
@@ -174,17 +194,11 @@ class Level:
         misses = self._given() - planes
         sizes = abs(misses[0])
         # A large miss is a misplaced edge and not a change of light, and would spread as a halo.
-        trust = 0.5 * self.known / (1 + (sizes / (4 * sizes[self.known].mean() + 1e-6)) ** 4)
+        trust = 0.5 * self.known / (1 + (sizes / (4 * sizes[self.rim].mean() + 1e-6)) ** 4)
         return planes + [smooth_fill(miss, trust, slopes=False) for miss in misses]
 
     def _given(self) -> Array:
         return self.features[:, self.box[0], self.box[1]]
-
-
-def _confidence(errors: Array, power: float = 1.5) -> Array:
-    """A weight for each patch. The higher the power, the more the best patch over a pixel decides it."""
-    softened = errors + np.median(errors) / 2 + 1e-12
-    return ((softened.min() / softened) ** power).clip(1e-20)
 
 
 def _detail(plane: Array) -> Array:

@@ -1,9 +1,12 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from skimage.restoration import inpaint_biharmonic
 
 from epikit import inpaint, psnr, samples
 from epikit.experiments.inpainting import DAMAGE
+from epikit.inpainting import narrow
 
 BRICK = samples.image("brick")[:97, :131]
 COLOR = samples.image("astronaut")[100:148, 200:260]
@@ -101,3 +104,28 @@ def test_nothing_missing_gives_a_copy():
 def test_bad_input_is_refused(picture, missing, cause):
     with pytest.raises(ValueError, match=cause):
         inpaint(picture, missing)
+
+
+def test_a_picture_past_the_limit_is_refused_before_any_copy():
+    huge = np.broadcast_to(np.uint8(0), (9000, 9000, 3))
+    tracemalloc.start()
+    try:
+        for missing in huge, huge[..., 0], np.zeros((8, 8), bool):
+            with pytest.raises(ValueError, match="megapixels"):
+                inpaint(huge, missing)
+        assert tracemalloc.get_traced_memory()[1] < 10**6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("damage", ["specks", "scratch"])
+def test_sparse_damage_is_repaired_as_well_from_tiles_as_from_the_whole(damage, monkeypatch):
+    picture = np.tile(samples.image("brick"), (2, 2))[:769, :837]
+    y, x = np.indices(picture.shape)
+    missing = abs(y - x) < 2 if damage == "scratch" else (y % 96 < 2) & (x % 167 < 2)
+    assert narrow.tiles_around(missing)[0].size < picture.size / 2
+    tiled = inpaint(picture * ~missing, missing)
+    monkeypatch.setattr(narrow, "tiles_around", lambda gaps: None)
+    whole = inpaint(picture * ~missing, missing)
+    assert np.array_equal(tiled[~missing], whole[~missing])
+    assert psnr(picture, tiled) > psnr(picture, whole) - 1.5
