@@ -10,6 +10,7 @@ from ..sparse.epitome import SparseEpitome
 from ..sparse.estimate import learn_for_noise, sparse_estimate
 from .estimate import as_picture
 from .noise import Noise
+from .scales import at_two_scales
 from .white import Options, remove_white_noise
 from .whitening import Whitener
 
@@ -90,12 +91,14 @@ def denoise(
     options = Options.of(
         effort, patch_size=patch_size, group_size=group_size, stride=stride, ridge=ridge, rounds=rounds
     )
-    remove = _by_the_poster if method == "paper" else partial(remove_white_noise, options=options)
     whitener = Whitener.of(pixels[None], sigma, measured=channel_axis is not None)
-    stacks = [
-        remove(planes, epitome=epitome, n_epitomes=n_epitomes, random_state=random_state)
-        for planes in whitener.whiten(pixels[None])
-    ]
+    engine = _by_the_poster if method == "paper" else partial(remove_white_noise, options=options)
+    remove = partial(engine, epitome=epitome, n_epitomes=n_epitomes, random_state=random_state)
+    if whitener.noise.kind == "correlated" and min(pixels.shape[:2]) >= max(
+        64, 2 * (epitome.patch_size if epitome else 0)
+    ):
+        remove = partial(at_two_scales, remove)
+    stacks = [remove(planes) for planes in whitener.whiten(pixels[None])]
     result = whitener.restore(stacks, pixels[None])[0]
     return result if channel_axis is None else np.moveaxis(result, -1, channel_axis)
 

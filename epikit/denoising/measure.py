@@ -1,4 +1,4 @@
-"""From a survey of plain blocks to the noise's curve over brightness and its spectrum."""
+"""From a survey of plain blocks to a verdict: whether they hold noise, and with what curve and spectrum."""
 
 import math
 from typing import NamedTuple
@@ -8,23 +8,33 @@ from scipy import ndimage
 
 from ..basics.image import Array
 from .clipping import variance_left
-from .survey import Blocks, Survey, band, cut, describe, louder, radii, survey
+from .curves import free_curve, shot_curve
+from .survey import (
+    FINEST,
+    HIGH,
+    LOW,
+    MIDDLE,
+    Blocks,
+    Survey,
+    band,
+    blockiness,
+    cut,
+    describe,
+    louder,
+    radii,
+    survey,
+)
 
-# Bands of frequency, where 16 is half a cycle a pixel.
-LOW, MIDDLE, HIGH, FINEST = (1.9, 4), (4, 8), (9, 13), (14, 30)
 WHITE = 1.5  # the most power in HIGH over that in FINEST that counts as white; cameras have 3 to 20
 DITHER = 1.8  # the most power in FINEST over that in MIDDLE that noise has
 ROUNDING = 0.45  # noise below this many steps of the pixel values is only their rounding
-CLEAR = 3.5
-STEEP = 14
-FAINT = 0.03
-ALLOWED = [0.01, 0.03, 0.05, 0.07, 0.12, 0.25], [5, 3.8, 3.1, 2.6, 2.1, 1.6]
-RISE = 1.7  # the most that noise's amplitude is believed to grow from MIDDLE to the lowest frequencies
-STIFF = 0.2
-LEAK = 0.15
-TEX = 0.2
-BEST = 0.5
-DEBUG: dict = {}
+CLEAR = 3.5  # an area with this many times less amplitude than most casts doubt on the rest
+STEEP = 14  # power in MIDDLE over that in FINEST: cameras mostly have more, and sharp textures less
+FAINT = 0.03  # an amplitude, as a share of white, whose removal can do little harm
+ALLOWED = (
+    [0.01, 0.03, 0.05, 0.07, 0.12, 0.25],
+    [5, 3.8, 3.1, 2.6, 2.1, 1.6],
+)  # amplitudes, and the doubt of each
 
 
 class Measured(NamedTuple):
@@ -44,6 +54,8 @@ def measure(channels: Array, rotation: Array) -> Measured | None:
         blocks = None if some is None else describe(some, rotation, channels[0].size / every.shape[1], bounds)
         if blocks and (found := _fit(blocks, bounds, rotation[0].sum(), strict)):
             brightness, levels, spectra = found
+            # JPEG rounds the noise away in the plainest blocks, and adds its own to the others.
+            levels = levels * (blockiness(channels) if np.ptp(spectra[0]) else 1)
             scale = math.sqrt(np.square(spectra).mean())
             typical = math.sqrt(np.square(np.interp(every[..., 0, 0], brightness, levels)).mean())
             # A plane with no noise at all could not be brought to a level of 1.
@@ -57,7 +69,7 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
     first, rounding = survey(blocks), gain * blocks.step
     # The shape of noise is the same at every brightness, so a few bins that are plainly white settle it.
     middle, fine = (band(first.plain[:, 0], f) for f in (MIDDLE, FINEST))
-    white = np.average((middle < WHITE * fine) & (fine > rounding**2), weights=first.pixels) > 0.15
+    white = bool(np.average((middle < WHITE * fine) & (fine > rounding**2), weights=first.pixels) > 0.15)
     plain, busier = _pool(first, white)
     if band(plain[0], FINEST) > DITHER * band(plain[0], MIDDLE):
         return None
@@ -90,56 +102,13 @@ def is_white(power: Array) -> bool:
     return bool(band(power, HIGH) < WHITE * band(power, FINEST))
 
 
-def _readings(found: Survey, read: tuple[float, float], below: tuple[float, float]) -> tuple[Array, Array]:
-    """Each bin's log level in the band `read`, and its variance, which grows with the texture `below`."""
-    power, lower = band(found.plain[:, 0], read), band(found.plain[:, 0], below)
-    texture = (lower / power / max(1, (lower / power).min()) - 1).clip(0)
-    logs = np.log(power / (1 + LEAK * np.minimum(texture, 4))) / 2
-    doubts = 0.02**2 + 1 / (found.pixels + 100) + (TEX * texture) ** 2
-    DEBUG.update(b=found.brightness * 255, l=np.exp(logs) * 255, t=texture)
-    return logs, doubts
-
-
-def shot_curve(found: Survey, brightest: float) -> tuple[Array, Array]:
-    """The level of white noise: constant if that fits, or else near  sqrt(gain * brightness + offset)."""
-    brightness, (logs, doubts) = found.brightness, _readings(found, FINEST, MIDDLE)
-    unclipped = logs - np.log(variance_left(found.clipped)) / 2
-    level = np.average(unclipped, weights=1 / doubts)
-    if np.mean((unclipped - level) ** 2 / doubts) < 3 or np.ptp(brightness) == 0:
-        return brightness, np.full(len(logs), math.exp(level))
-    variances = np.exp(2 * logs)
-    gain, offset = np.polyfit(brightness, variances, 1, w=1 / (variances * np.sqrt(doubts + 0.05**2)))
-    if gain <= 0:
-        gain, offset = 0.0, math.exp(2 * level)
-    # Highlights are often too small to fill a block, so the line is carried on to them.
-    brightness = np.append(brightness, np.linspace(brightness[-1], brightest, 6)[1:])
-    line = np.log((gain * brightness + offset).clip(variances.min())) / 2
-    rest = _smooth(logs - line[: len(logs)], doubts, anchor=0.2)
-    return brightness, _gentle(brightness, np.exp(line + np.pad(rest, (0, 5), "edge")))
-
-
-def free_curve(found: Survey) -> tuple[Array, Array]:
-    """The level of a camera's noise, which its tone curve bends in ways of its own."""
-    levels = np.exp(_smooth(*_readings(found, (5, 13), LOW), anchor=np.inf))
-    return found.brightness, _gentle(found.brightness, levels)
-
-
-def _smooth(values: Array, doubts: Array, anchor: float) -> Array:
-    """argmin_x  sum (x - values)^2 / doubts + sum (diff(x) / STIFF)^2 + sum (x / anchor)^2"""
-    slopes = np.diff(np.eye(len(values)), axis=0) / STIFF
-    return np.linalg.solve(np.diag(1 / doubts + anchor**-2) + slopes.T @ slopes, values / doubts)
-
-
-def _gentle(brightness: Array, levels: Array) -> Array:
-    """Levels raised so that they change no faster than the brightness does. Even shot noise does not."""
-    return (levels - abs(brightness[:, None] - brightness)).max(axis=1)
-
-
 def _pool(found: Survey, white: bool) -> tuple[Array, Array]:
     """The mean of `plain` and of `busier` over the bins that show the least of the picture."""
     first = found.plain[:, 0]
-    roughness = (band(first, (1.9, 8)) / band(first, FINEST) if white else band(first, LOW) / band(first, (4, 13))).clip(1)
-    weights = found.pixels / roughness**2 * (roughness <= np.quantile(roughness, BEST) * 1.2)
+    roughness = (
+        band(first, (1.9, 8)) / band(first, FINEST) if white else band(first, LOW) / band(first, (4, 13))
+    ).clip(1)
+    weights = found.pixels / roughness**2 * (roughness <= np.median(roughness) * 1.2)
     scale = np.exp(np.average(logs := np.log(band(first, (4, 30))), weights=weights) - logs)[:, None, None]
     return np.average(found.plain * scale, 0, weights), np.average(found.busier * scale, 0, weights)
 
@@ -155,10 +124,11 @@ def _trust(plain: Array, busier: Array, unit: float, doubted: bool) -> float:
     growth = max(1.0, min(float(band(busier, f) / band(plain, f)) for f in (MIDDLE, HIGH, FINEST)))
     doubt, strength = growth * math.sqrt(low / middle), unit * math.sqrt(middle)
     limit, steep = float(np.interp(strength, *ALLOWED)), middle > STEEP * fine
-    DEBUG.update(strict=doubted,doubt=doubt, strength=strength, limit=limit, steep=middle/fine,growth=growth)
     if steep and strength < FAINT:
         return min(1.0, limit / doubt) ** 1.5
-    return float(middle / fine > 2 * low / middle and doubt < (min(2, limit) if doubted and not steep else limit))
+    return float(
+        middle / fine > 2 * low / middle and doubt < (min(2, limit) if doubted and not steep else limit)
+    )
 
 
 def _white(plain: Array, busier: Array, least: float = 0.5) -> Array:
@@ -170,7 +140,6 @@ def _white(plain: Array, busier: Array, least: float = 0.5) -> Array:
     (fine, middle), more = (band(plain, f) for f in (FINEST, MIDDLE)), busier - plain
     leak = np.clip(band(more, FINEST) / max(band(more, MIDDLE), 1e-30), 0, 0.1)
     variance = fine - leak * max(middle - fine, 0) / (1 - leak)
-    DEBUG.update(kept=variance / fine)
     size = math.isqrt(len(plain))
     return np.full((size, size), math.sqrt(variance) if variance > least * fine else 0.0)
 

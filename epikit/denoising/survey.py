@@ -15,6 +15,8 @@ from scipy import fft
 from ..basics.image import Array
 from .clipping import variance_left
 
+# Bands of frequency, where 16 is half a cycle a pixel.
+LOW, MIDDLE, HIGH, FINEST = (1.9, 4), (4, 8), (9, 13), (14, 30)
 BLOCK = 16
 N_BLOCKS = 4000
 PLAIN = 1 / 8  # the share of a bin's blocks that is read
@@ -119,6 +121,16 @@ def _level_in_gaps(blocks: Array) -> float:
     powers = fft.dctn(cells, axes=(3, 4), norm="ortho").reshape(-1, 9) ** 2
     ranks = powers[:, 1::2].sum(axis=1)
     return math.sqrt(powers[ranks <= np.quantile(ranks, 0.05), 2::2][:, 1::2].mean())
+
+
+def blockiness(channels: Array) -> float:
+    """How much larger the steps across JPEG's 8x8 grid are than others, wherever it lies: 1 if there is none."""
+    rows = channels[:, 0, :: 1 + channels.shape[2] // 256].mean(axis=0)
+    steps = np.sqrt(np.abs(np.diff(rows))).mean(axis=0)
+    if len(steps) < 64:
+        return 1.0
+    phases = steps[: len(steps) // 8 * 8].reshape(-1, 8).mean(axis=0)
+    return float(np.clip(phases.max() / (np.median(phases) or np.inf), 1, 1.8))
 
 
 def survey(blocks: Blocks) -> Survey:

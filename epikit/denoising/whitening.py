@@ -14,22 +14,15 @@ from ..basics.image import Array
 from .clipping import unclip
 from .estimate import channels_of, is_grey, noise_of
 from .noise import Noise, mixing
+from .survey import LOW, MIDDLE, band, radii
 
-P = dict(
-    g=1.25,
-    gc=1.35,
-    fl=0.3,
-    flc=0.3,
-    p=0.7,
-    rise=1.7,
-    risec=9,
-    cmin=0.2,
-    quiet=0.5,
-    gs=1.0,
-    bias=1.0,
-    back=0.0,
-    cg=0.0,
-)
+STRENGTH = 1.1  # real noise has heavier tails than a Gaussian, so it is taken to be this much stronger
+COLOR_STRENGTH = 1.5  # likewise in colour differences, where there is little detail to lose
+FLOOR = 0.35  # no frequency is raised further than this share of the strongest, or edges would ring
+BEND = 0.4  # the power of a camera's curve that is evened out; more would bend the colours apart
+SMOOTH = 0.5  # an area whose whole range is below this many levels of noise has none
+CF, CM, CG, CW = 0.5, 0.3, 1, 8
+RISE = 1.7  # noise grows no more than this from middle to low frequencies; the rest is the picture
 ALIKE = 0.6  # the correlation of two channels' detail above which they are denoised together
 CELL = 8  # the side of the squares in which quiet areas are found
 
@@ -60,7 +53,7 @@ def unstabilize(plane: Array, brightness: Array, levels: Array) -> Array:
         return plane * np.float32(levels[0])
     values, stable = stabilizer(brightness, levels)
     offsets, weights = np.polynomial.hermite_e.hermegauss(7)
-    means = np.interp(stable[1:-1, None] + P["bias"] * offsets, stable, values) @ weights / weights.sum()
+    means = np.interp(stable[1:-1, None] + offsets, stable, values) @ weights / weights.sum()
     return np.interp(plane, stable, np.r_[values[0], means, values[-1]]).astype(np.float32)
 
 
@@ -103,7 +96,7 @@ class Whitener:
             faintest = max(1e-7 * max(most, -least), np.finfo(np.float32).tiny)  # that float32 can hold
             if least < most and noise.sigmas[index] > faintest and not (grey and index in (1, 2)):
                 noisy.append(index)
-        if noisy[:3] == [0, 1, 2] and (noise.opponent or noisy == [0, 1, 2] and not measured):
+        if noisy[:3] == [0, 1, 2] and (noise.opponent or (noisy == [0, 1, 2] and not measured)):
             return cls(noise, [[0, 1, 2], *([index] for index in noisy[3:])], grey)
         return cls(noise, _families(channels, noisy, noise), grey)
 
@@ -133,8 +126,6 @@ class Whitener:
             least, most = (f([f(channels[index]) for index in family]) for f in (np.min, np.max))
             for index, plane in zip(family, planes):
                 cleaned = unstabilize(plane, *self._curve(index)).clip(least, most)
-                if P["back"]:
-                    cleaned += P["back"] * (channels[index] - cleaned)
                 np.copyto(channels[index], cleaned, where=noisy)
         if self.grey and is_grey(channels_of(frames)):
             channels[1:3] = channels[0]
@@ -146,40 +137,35 @@ class Whitener:
     def _curve(self, channel: int) -> tuple[Array, Array]:
         levels = self.noise.levels[channel]
         if self.noise.opponent and channel < 3:
-            levels = self.noise.sigmas[channel] * (levels / self.noise.sigmas[channel]) ** P["p"]
+            levels = self.noise.sigmas[channel] * (levels / self.noise.sigmas[channel]) ** BEND
         return self.noise.brightness[channel], levels
 
     def _spectra(self, family: list[int]) -> list[Array]:
-        out = []
+        """The amplitudes to divide by: the measured ones, tempered."""
+        noise, spectra = self.noise, []
         for index in family:
-            s = self.noise.spectra[index]
-            if np.ptp(s):
-                from .survey import band
+            spectrum = noise.spectra[index]
+            if self._shared(family) and index:
+                spectrum = _colour_spectrum(spectrum, noise.spectra[0])
+            elif np.ptp(spectrum):
+                spectrum = np.minimum(spectrum, RISE * _amplitude(spectrum, MIDDLE))
+                spectrum = STRENGTH * np.hypot(spectrum, FLOOR * _amplitude(spectrum, LOW))
+            elif np.ptp(noise.levels[index]):
+                spectrum = STRENGTH * spectrum
+            spectra.append(spectrum)
+        return spectra
 
-                c = self._shared(family) and index > 0
-                s0 = self.noise.spectra[0 if c else index]
-                mid = np.sqrt(band(s0.ravel() ** 2, (4, 8)))
-                s = np.minimum(s, P["risec" if c else "rise"] * mid)
-                ref = np.sqrt(band(s.ravel() ** 2, (1, 3)))
-                s = (
-                    np.hypot(s, np.maximum(P["flc" if c else "fl"] * ref, c * P["cmin"] * mid))
-                    * P["gc" if c else "g"]
-                )
-                if c:
-                    s = np.hypot(
-                        s,
-                        P["cg"]
-                        * mid
-                        * np.exp(
-                            -np.add.outer(np.arange(len(s)) ** 2, np.arange(len(s)) ** 2)
-                            * (16 / len(s)) ** 2
-                            / 8
-                        ),
-                    )
-            elif np.ptp(self.noise.levels[index]):
-                s = s * P["gs"]
-            out.append(s)
-        return out
+
+def _amplitude(spectrum: Array, frequencies: tuple[float, float]) -> float:
+    return float(np.sqrt(band(spectrum.ravel() ** 2, frequencies)))
+
+
+def _colour_spectrum(spectrum: Array, luma: Array) -> Array:
+    """JPEG flattens colour inside plain blocks, but leaves blotches about as strong as the noise in luma."""
+    level = _amplitude(luma, MIDDLE)
+    floor = max(CF * _amplitude(spectrum, (1, 3)), CM * level)
+    blotches = CG * level * np.exp(-(radii(len(spectrum)) ** 2) / CW).reshape(spectrum.shape)
+    return np.hypot(COLOR_STRENGTH * np.hypot(spectrum, floor), blotches)
 
 
 def _families(channels: Array, noisy: list[int], noise: Noise) -> list[list[int]]:
@@ -203,6 +189,6 @@ def _quiet(channel: Array, brightness: Array, levels: Array) -> Array:
     padded = np.pad(channel, [(0, 0), (0, -height % CELL), (0, -width % CELL)], "symmetric")
     rows = padded.reshape(frames, -1, CELL, padded.shape[2])
     least, most = (f(f(rows, 2).reshape(frames, rows.shape[1], -1, CELL), 3) for f in (np.min, np.max))
-    cells = most - least <= P["quiet"] * np.interp(least, brightness, levels)
+    cells = most - least <= SMOOTH * np.interp(least, brightness, levels)
     cells = ndimage.grey_closing(ndimage.grey_opening(cells, (1, 1, 3)), (1, 5, 5))
     return cells.repeat(CELL, 1).repeat(CELL, 2)[:, :height, :width]

@@ -1,29 +1,233 @@
+"""Measuring noise: planted levels, curves and spectra are found, and clean pictures show none."""
+
+import io
+
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
+from scipy import ndimage
 
-from epikit import samples
+from epikit import denoise, estimate_noise, estimate_sigma, psnr, samples
 from epikit.basics.image import quantize
-from epikit import estimate_sigma
 from epikit.denoising.clipping import unclip
+from epikit.denoising.whitening import Whitener, stabilize, unstabilize
+from epikit.experiments.camera import photograph
 from epikit.experiments.denoising import add_noise
+
+CAMERA = samples.image("camera") / 255
+SMALL = CAMERA[60:220, 150:310]
+PORTRAIT = samples.image("astronaut")[20:180, 150:310]
+RAMP = np.linspace(0.05, 0.9, 300) * np.ones((300, 1))
+
+
+def normal(shape, level, seed=0):
+    return np.random.default_rng(seed).normal(0, level / 255, shape)
+
+
+def photons(clean, peak):
+    return np.random.default_rng(0).poisson(clean * peak) / peak
+
+
+def gain(clean, noisy, **options):
+    return psnr(clean, denoise(noisy, **options).clip(0, 1)) - psnr(clean, noisy.clip(0, 1))
+
+
+def page(size=12, paper=255):
+    sheet, rng = Image.new("L", (200, 200), paper), np.random.default_rng(size)
+    for top in range(2, 200, size + 3):
+        line = "".join(rng.choice(list("minute jolly, wharf."), 60))
+        ImageDraw.Draw(sheet).text((2, top), line, fill=255 - paper, font_size=size)
+    return np.array(sheet)
+
+
+def chart():
+    sheet, rng = Image.new("RGB", (600, 600), "white"), np.random.default_rng(0)
+    for color in "red", "navy":
+        ImageDraw.Draw(sheet).line(list(zip(range(0, 600, 3), rng.normal(300, 40, 200))), color, 2)
+    return np.array(sheet.resize((200, 200), Image.Resampling.BOX))
+
+
+def dithered(colors):
+    photo = Image.fromarray(samples.image("coffee")[:200, :300])
+    return np.array(photo.quantize(palette=photo.quantize(colors)).convert("RGB"))
 
 
 @pytest.mark.parametrize("name", ["camera", "astronaut", "brick"])
 @pytest.mark.parametrize("sigma", [10, 50])
-def test_sigma_is_found_before_and_after_clipping(name, sigma):
+def test_white_noise_is_found_before_and_after_clipping(name, sigma):
     noisy = add_noise(samples.image(name), sigma)
+    assert estimate_noise(noisy).kind == "white"
     assert 255 * estimate_sigma(noisy) == pytest.approx(sigma, rel=0.05)
     assert 255 * estimate_sigma(quantize(noisy, np.uint8)) == pytest.approx(sigma, rel=0.05)
 
 
-def test_bars_without_noise_do_not_lower_the_estimate():
-    framed = np.pad(add_noise(samples.image("camera")[:200, :200], 20), 60, constant_values=0.1)
-    assert 255 * estimate_sigma(framed) == pytest.approx(20, rel=0.1)
+def test_the_curve_of_shot_noise_with_an_offset_is_found():
+    noise = estimate_noise(photons(RAMP, 200) + 0.05 + normal(RAMP.shape, 4))
+    light = np.array([0.1, 0.4, 0.8])
+    found = np.interp(light + 0.05, noise.brightness[0], noise.levels[0])
+    assert noise.kind == "shot" and "shot noise" in repr(noise)
+    np.testing.assert_allclose(found, np.sqrt(light / 200 + (4 / 255) ** 2), rtol=0.07)
 
 
-def test_flat_and_two_level_pictures_have_no_noise():
-    assert estimate_sigma(np.full((20, 20), 0.3)) == 0
-    assert estimate_sigma(np.indices((40, 40)).sum(axis=0) % 2 == 0) == 0
+def test_the_spectrum_of_blurred_noise_is_found():
+    blurred = ndimage.gaussian_filter(normal(RAMP.shape, 20), 0.8)
+    noise = estimate_noise(RAMP + blurred)
+    assert noise.kind == "correlated" and noise.sigma == pytest.approx(blurred.std(), rel=0.1)
+    steps = np.array([2, 4, 6])
+    expected = 20 / 255 * np.exp(-((0.8 * np.pi * steps / 16) ** 2))
+    np.testing.assert_allclose(noise.sigma * noise.spectra[0][steps, steps], expected, rtol=0.2)
+
+
+def test_each_channel_has_its_own_level():
+    noisy = np.dstack([RAMP + normal(RAMP.shape, level, level) for level in (5, 10, 20, 40, 0)])
+    found = estimate_noise(noisy, channel_axis=-1).sigmas
+    np.testing.assert_allclose(255 * np.array(found), [5, 10, 20, 40, 0], rtol=0.05)
+
+
+def test_a_shot_is_measured_from_any_iterable_of_frames():
+    frames = [SMALL + normal(SMALL.shape, 12, seed) for seed in range(3)]
+    assert 255 * estimate_noise(iter(frames)).sigma == pytest.approx(12, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "clean",
+    [
+        page(),
+        page(8, paper=30),
+        chart(),
+        dithered(16),
+        dithered(256),
+        np.array(Image.fromarray(PORTRAIT).convert("1")),
+        np.floor(3 * SMALL + np.tile([[0, 0.5], [0.75, 0.25]], (80, 80))) / 3,
+        np.kron(np.random.default_rng(0).random((50, 50)) > 0.5, np.ones((3, 3))),
+        samples.image("grass"),
+        samples.image("gravel")[100:300, :200],
+        np.full((20, 20), 0.3),
+        np.indices((40, 40)).sum(axis=0) % 2 == 0,
+    ],
+    ids=[
+        "text",
+        "small-text",
+        "chart",
+        "palette",
+        "gif",
+        "one-bit",
+        "ordered",
+        "code",
+        "grass",
+        "gravel",
+        "flat",
+        "checks",
+    ],
+)
+def test_a_clean_picture_comes_back_exactly(clean):
+    assert estimate_noise(clean).kind == "none"
+    assert psnr(clean, denoise(clean)) == np.inf
+
+
+def test_a_weave_is_no_noise():
+    down, across = np.mgrid[:128, :128]
+    weave = quantize(0.5 + 0.2 * np.sin(1.1 * across) * np.sin(1.3 * down), np.uint8)
+    assert psnr(weave, denoise(weave)) > 50
+
+
+def test_faint_noise_on_fine_texture_is_not_made_worse():
+    grass = samples.image("grass")[200:360, 200:360] / 255
+    assert gain(grass, grass + normal(grass.shape, 2)) > -0.1
+
+
+def test_noise_on_text_is_read_between_the_lines():
+    assert 255 * estimate_sigma(page() / 255 + normal((200, 200), 8)) == pytest.approx(8, rel=0.1)
+
+
+@pytest.mark.parametrize("faint", [0, 1])
+@pytest.mark.parametrize(
+    ("place", "tone"), [(np.s_[:40], 0.06), (np.s_[:, -50:], 0), (np.s_[40:110, 30:120], 0.6)]
+)
+def test_a_quiet_area_neither_sets_the_level_nor_changes(place, tone, faint):
+    noisy = SMALL + normal(SMALL.shape, 15)
+    noisy[place] = tone + normal(noisy[place].shape, faint, 1)
+    assert 255 * estimate_sigma(noisy) == pytest.approx(15, rel=0.1)
+    np.testing.assert_allclose(denoise(noisy)[place][8:-8, 8:-8], noisy[place][8:-8, 8:-8], atol=1e-6)
+
+
+@pytest.mark.parametrize("quality", [None, 95, 80])
+def test_a_cameras_noise_is_removed_far_better_than_as_white_noise(quality):
+    photo = photograph(PORTRAIT, photons=300, quality=quality)
+    noise, level = estimate_noise(photo), np.std(photo / 255 - PORTRAIT / 255)
+    assert noise.kind == "correlated" and noise.opponent
+    cleaned = denoise(photo)
+    assert psnr(PORTRAIT, cleaned) > max(psnr(PORTRAIT, photo) + 4, psnr(PORTRAIT, denoise(photo, level)) + 1)
+    np.testing.assert_array_equal(denoise(photo, noise), cleaned)
+
+
+@pytest.mark.parametrize("peak", [10, 100])
+def test_shot_noise_is_removed_without_darkening(peak):
+    counted = photons(SMALL, peak)
+    cleaned = denoise(counted)
+    assert psnr(SMALL, cleaned) > psnr(SMALL, counted) + 7
+    assert abs(cleaned.mean() - SMALL.mean()) < 0.12 / peak  # the plain inverse loses a quarter of a photon
+
+
+def test_stabilizing_is_anscombes_square_root():
+    counts = np.linspace(4, 400, 200)
+    stable = stabilize(counts[None, None], counts, np.sqrt(counts))[0, 0]
+    np.testing.assert_allclose(stable - stable[0], 2 * np.sqrt(counts) - 4, atol=0.02)
+    np.testing.assert_allclose(
+        unstabilize(stable, counts, np.sqrt(counts))[20:-40], counts[20:-40] + 0.25, atol=0.03
+    )
+
+
+def test_whitening_is_undone():
+    frames = photograph(PORTRAIT)[None] / np.float32(255)
+    whitener = Whitener.of(frames, None)
+    assert psnr(frames[0], whitener.restore(whitener.whiten(frames), frames)[0]) > 60
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_noisy_last_channel_is_cleaned_and_a_true_alpha_is_kept(count):
+    clean = np.dstack([*np.moveaxis(PORTRAIT / 255, 2, 0)[: count - 1], SMALL])
+    noisy = clean + normal(clean.shape, 15)
+    assert psnr(SMALL, denoise(noisy)[..., -1]) > psnr(SMALL, noisy[..., -1]) + 6
+    noisy[..., -1] = quantize(ndimage.gaussian_filter(SMALL, 3), np.uint8) / 255
+    for sigma in None, 15 / 255:
+        np.testing.assert_array_equal(denoise(noisy, sigma)[..., -1], noisy[..., -1].astype(np.float32))
+
+
+def test_unrelated_channels_do_as_well_together_as_apart():
+    clean = np.array([CAMERA[top : top + 96, 200:296] for top in range(0, 400, 80)])
+    noisy = clean + normal(clean.shape, 1) * np.array([5, 30, 10, 20, 15])[:, None, None]
+    together = denoise(noisy, channel_axis=0)
+    assert together.shape == noisy.shape
+    for truth, given, result in zip(clean, noisy, together):
+        assert psnr(truth, result) > psnr(truth, denoise(given)) - 0.1
+
+
+def test_related_channels_do_better_together():
+    clean = np.dstack([SMALL[:96, :96] * weight for weight in (1, 0.8, 0.6, 0.9, 0.7, 0.5)])
+    noisy = clean + normal(clean.shape, 20)
+    apart = np.dstack([denoise(noisy[..., channel]) for channel in range(6)])
+    assert np.square(denoise(noisy, channel_axis=-1) - clean).mean() < 0.6 * np.square(apart - clean).mean()
+
+
+@pytest.mark.parametrize("picture", [photograph(PORTRAIT), photons(SMALL, 50), add_noise(SMALL, 9), page()])
+def test_the_record_draws_itself(picture):
+    noise = estimate_noise(picture)
+    assert Image.open(io.BytesIO(noise._repr_png_())).width > 500
+    assert len(noise.plot().axes[1].lines) == np.count_nonzero(noise.sigmas)
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "message"),
+    [
+        (SMALL, {"channel_axis": 0}, "three axes"),
+        (PORTRAIT, {"channel_axis": 3}, "three axes"),
+        (PORTRAIT, {"sigma": estimate_noise(SMALL)}, "describes 1 channels, but there are 3"),
+    ],
+)
+def test_bad_input_names_its_cause(image, options, message):
+    with pytest.raises(ValueError, match=message):
+        denoise(image, **options)
 
 
 @pytest.mark.parametrize("level", [0, 0.05, 0.97])
