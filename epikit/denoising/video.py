@@ -12,13 +12,15 @@ from ..basics.frames import as_frames
 from ..basics.image import Array, as_level
 from ..basics.parallel import progress, spread
 from ..basics.shots import is_cut
-from .estimate import channels_last
+from .estimate import channels_last, noise_of
 from .noise import Noise
 from .white import MIN_SIZE, Options, remove_white_noise
 from .whitening import Whitener
 
 LENGTHS = 6, 16  # the fewest and the most frames in a full window
 SAMPLES = 64_000_000  # in a window, unless its frames are too large for that
+CODED = 1.08  # times the noise of a window, which chance does not give one of its frames
+STALE = 0.1  # frames closer than this share their noise: fresh noise gives a mean squared change of 2
 HOLD = 16  # copies of a frame that make it a still picture, and end its shot
 
 
@@ -134,6 +136,30 @@ def cross_fade(cleaned: Iterable[Window]) -> Iterator[Array]:
 
 
 def _clean(sigma: float | Noise | None, options: Options, measured: bool, window: Window) -> Window:
-    whitener = Whitener.of(window.frames, sigma, measured=measured)
-    stacks = [remove_white_noise(planes, options) for planes in whitener.whiten(window.frames)]
-    return window._replace(frames=whitener.restore(stacks, window.frames))
+    frames = window.frames
+    whitener = Whitener.of(frames, _noise(frames, measured) if sigma is None else sigma, measured=measured)
+    stacks = [_remove(planes, options) for planes in whitener.whiten(frames)]
+    return window._replace(frames=whitener.restore(stacks, frames))
+
+
+def _remove(planes: Array, options: Options) -> Array:
+    """`remove_white_noise`, but a frame that a codec nearly repeats loses the same noise as its original."""
+    fresh, originals = [0], []
+    for index, frame in enumerate(planes[0]):
+        if np.mean(np.square(frame - planes[0, fresh[-1]])) > STALE:
+            fresh.append(index)
+        originals.append(len(fresh) - 1)
+    if len(fresh) == len(originals):
+        return remove_white_noise(planes, options)
+    return planes - (planes[:, fresh] - remove_white_noise(planes[:, fresh], options))[:, originals]
+
+
+def _noise(frames: Array, measured: bool) -> Noise:
+    """The noise of all the frames, or of the roughest if that has clearly more.
+
+    A codec keeps the noise in a few frames, and predicts the others from them. Those have less noise, but it
+    is the same noise, so in a group it adds up to the full amount.
+    """
+    roughness = [np.abs(np.diff(np.diff(frame, axis=0)[::2], axis=1)).mean() for frame in frames]
+    whole, one = (noise_of(some, None, measured=measured) for some in (frames, frames[[np.argmax(roughness)]]))
+    return one if one.sigma > CODED * whole.sigma else whole
