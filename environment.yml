@@ -5,26 +5,29 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
-  - ipycanvas>=0.13
+  - python>=3.11,<3.16
+  - anywidget>=0.9
+  - filelock>=3.15
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - matplotlib-base>=3.9 # matplotlib without Qt
   - nbval>=0.11
-  - numba>=0.61
+  - numba>=0.61,<0.69
   - numpy>=2.0
   - papermill>=2.6
-  - pillow>=10.1
+  - pillow>=11.3
   - scikit-image>=0.25
   - scikit-learn>=1.6
   - scipy>=1.13
   - threadpoolctl>=3.5
-  - tifffile>=2024.8
+  - tifffile>=2025.5.10
   - tqdm>=4.66
   - pip
   - pip: # the codecs come as their makers' wheels, so both ways to install decode alike
       - av>=19.2
+      - imagecodecs>=2025.3.30
       - openimageio>=3.2
+      - pillow-heif>=1.1
       - -e .

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -39,14 +40,18 @@ def test_the_conda_environment_has_the_same_dependencies():
 
 def test_the_lock_file_was_made_from_this_pyproject():
     def declared(lines):
-        return {(need.name, str(need.specifier), *sorted(need.extras)) for need in map(Requirement, lines)}
+        return {(need.name, need.specifier, *sorted(need.extras)) for need in map(Requirement, lines)}
 
     def locked(entries):
-        return {(need["name"], need.get("specifier", ""), *need.get("extras", [])) for need in entries}
+        return {
+            (need["name"], SpecifierSet(need.get("specifier", "")), *need.get("extras", []))
+            for need in entries
+        }
 
     lock = tomllib.loads(LOCK)
     (ours,) = (package for package in lock["package"] if package["name"] == PROJECT["name"])
-    assert (ours["version"], lock["requires-python"]) == (PROJECT["version"], PROJECT["requires-python"])
+    assert ours["version"] == PROJECT["version"]
+    assert SpecifierSet(lock["requires-python"]) == PROJECT["requires-python"]
     extras = [line for lines in PROJECT["optional-dependencies"].values() for line in lines]
     assert locked(ours["metadata"]["requires-dist"]) == declared(PROJECT["dependencies"] + extras)
     groups = {name: locked(entries) for name, entries in ours["metadata"]["requires-dev"].items()}
@@ -88,7 +93,7 @@ def heavy_modules_after(code):
 
 def test_heavy_libraries_load_only_when_used():
     assert heavy_modules_after("epikit.read_image, epikit.write_video, epikit.psnr") == set()
-    assert heavy_modules_after("epikit.samples.image('text')") == {"OpenImageIO"}
+    assert heavy_modules_after("epikit.samples.image('text')") == {"OpenImageIO", "PIL"}
 
 
 def test_kernels_return_no_array():

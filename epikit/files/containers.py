@@ -1,7 +1,7 @@
 """Opening a video file with PyAV, and telling a whole one from one that is cut short."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ LOCAL = {"protocol_whitelist": "file"}  # a playlist may not reach the network
 REORDERING = 16
 # Seconds by which the packets of a whole Matroska file may end before its stated length.
 SLACK = 0.01
+LIBVPX = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders ignore alpha
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def opened(file: Path, raw: dict[str, str] | None = None) -> Iterator[tuple[Any,
     import av
 
     options = LOCAL | (raw or {})
-    if "%" in str(file) and file.suffix.lower() in FORMATS:  # "100%d.png" is a name, and no pattern
+    if "%" in str(file) and file.suffix.lower() in FORMATS:  # "100%d.bmp" is a name, and no pattern
         options["pattern_type"] = "none"
     # For the decoder, which counts padding too. This stops it on a stream that outgrows its header.
     limit = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
@@ -36,8 +37,6 @@ def opened(file: Path, raw: dict[str, str] | None = None) -> Iterator[tuple[Any,
             stream: Any = container.streams.best("video")
             if stream is None or stream.codec_context is None:
                 raise ValueError(f"{file} has no video stream that can be decoded")
-            if "mif1" in container.metadata.get("compatible_brands", ""):
-                raise ValueError(f"{file} is a HEIC or AVIF picture; export it as PNG, TIFF or JPEG")
             check_size(stream.codec_context.height, stream.codec_context.width, str(file), min_size=0)
             stream.codec_context.options = dict(limit)
             yield container, stream
@@ -45,13 +44,46 @@ def opened(file: Path, raw: dict[str, str] | None = None) -> Iterator[tuple[Any,
         raise ValueError(f"{file} is cut short, damaged or not a video: {error.strerror}") from error
 
 
+def decoded(container: Any, stream: Any) -> Iterator[Any]:
+    """The stream's frames as a player shows them: with alpha, and with fields made into whole frames."""
+    import av.filter
+
+    codec = stream.codec_context
+    has_alpha = "1" in map(stream.metadata.get, ("alpha_mode", "ALPHA_MODE"))
+    if has_alpha and codec.name in LIBVPX:
+        codec = av.CodecContext.create(LIBVPX[codec.name], "r")
+        codec.options = dict(stream.codec_context.options)
+    graph = None
+    for index, frame in enumerate(
+        frame for packet in container.demux(stream) for frame in codec.decode(packet)
+    ):
+        if frame.is_corrupt:
+            raise ValueError(f"{container.name} is damaged at frame {index}")
+        if graph is None and frame.interlaced_frame:
+            graph = av.filter.Graph()
+            source = graph.add_buffer(frame, time_base=stream.time_base)
+            graph.link_nodes(
+                source, graph.add("bwdif", "send_frame:deint=interlaced"), graph.add("buffersink")
+            )
+        yield from [frame] if graph is None else _filtered(graph, frame)
+    if graph is not None:
+        yield from _filtered(graph, None)
+
+
+def _filtered(graph: Any, frame: Any) -> Iterator[Any]:
+    graph.push(frame)
+    with suppress(BlockingIOError, EOFError):  # it wants the next frame, or has given the last
+        while True:
+            yield graph.pull()
+
+
 def origin_of(container: Any, tick: Fraction) -> int:
     """Where the clip starts, in ticks. Camcorders and broadcasts do not start at 0."""
     return round(Fraction(max(container.start_time or 0, 0), 10**6) / tick)
 
 
-def check_whole(file: Path, raw: dict[str, str] | None, max_frames: int | None) -> None:
-    """Hold the packets against what the header promises. FFmpeg itself ends a cut file without a word."""
+def check_whole(file: Path, raw: dict[str, str] | None, max_frames: int | None) -> int:
+    """Count the frames, and hold them against the header. FFmpeg itself ends a cut file without a word."""
     with opened(file, raw) as (container, stream):
         count, seconds, last = 0, 0.0, None
         for packet in container.demux():
@@ -60,9 +92,10 @@ def check_whole(file: Path, raw: dict[str, str] | None, max_frames: int | None) 
             if packet.size and packet.stream.index == stream.index:
                 count, last = count + (not packet.is_discard), packet
             if max_frames and count > max_frames + REORDERING:
-                return
+                return max_frames
         if last is None or last.is_corrupt or not _ends_as_promised(file, container, stream, last, seconds):
             raise ValueError(f"{file} is cut short: it breaks off after {count} frames, or within the last")
+        return count
 
 
 def _ends_as_promised(file: Path, container: Any, stream: Any, last: Any, seconds: float) -> bool:

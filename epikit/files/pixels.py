@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ..basics.atomic import PathLike
 from ..basics.color import split_alpha
-from ..basics.image import Array
+from ..basics.image import Array, quantize
 
 
 class Turn(NamedTuple):
@@ -20,6 +20,21 @@ class Turn(NamedTuple):
     def __call__(self, pixels: Array) -> Array:
         turned = pixels.swapaxes(0, 1) if self.transpose else pixels
         return np.ascontiguousarray(turned[:: self.down, :: self.across])
+
+    @classmethod
+    def of_exif(cls, orientation: object) -> "Turn":
+        return cls(
+            orientation in (5, 6, 7, 8),
+            -1 if orientation in (3, 4, 7, 8) else 1,
+            -1 if orientation in (2, 3, 6, 7) else 1,
+        )
+
+
+def straighten(pixels: Array) -> Array:
+    """Colours that were stored multiplied by their alpha, divided by it again."""
+    colors, alpha = split_alpha(pixels)
+    straight = np.divide(colors, alpha, out=np.zeros(colors.shape, np.float32), where=alpha > 0)
+    return np.dstack([quantize(straight, pixels.dtype), alpha])
 
 
 def with_color(pixels: Array) -> Array:

@@ -166,10 +166,11 @@ def test_what_is_no_picture_is_refused_by_name(tmp_path):
         read_image(tmp_path)
 
 
-def test_too_many_channels_are_refused(tmp_path):
-    tifffile.imwrite(tmp_path / "a.tif", noise(8, 8, 6), photometric="minisblack", planarconfig="contig")
-    with pytest.raises(ValueError, match="6 channels"):
-        read_image(tmp_path / "a.tif")
+def test_only_tiff_holds_many_channels(tmp_path):
+    write_image(tmp_path / "a.tif", image := noise(8, 8, 6))
+    same(read_image(tmp_path / "a.tif"), image)
+    with pytest.raises(ValueError, match="1 to 4 channels"):
+        write_image(tmp_path / "a.png", image)
 
 
 def test_an_oversized_file_is_refused_from_its_header(tmp_path):
@@ -177,5 +178,5 @@ def test_an_oversized_file_is_refused_from_its_header(tmp_path):
     png = path.read_bytes()
     header = b"IHDR" + struct.pack(">II", 30_000, 20_000) + png[24:29]
     path.write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
-    with pytest.raises(ValueError, match=r"huge\.png is 20000x30000 pixels; the limit is 64"):
+    with pytest.raises(ValueError, match=r"huge\.png is too large; the limit is 64"):
         read_image(path)

@@ -161,13 +161,6 @@ def test_damage_inside_a_clip_is_not_painted_over(record):
         list(read_video(path))
 
 
-def test_a_heic_picture_is_not_read_as_a_clip(record):
-    path = record("a.mp4")
-    path.write_bytes(path.read_bytes().replace(b"iso2", b"mif1", 1))
-    with pytest.raises(ValueError, match="HEIC or AVIF"):
-        read_video(path)
-
-
 def test_an_oversized_clip_is_refused_from_its_header(tmp_path):
     (path := tmp_path / "huge.y4m").write_bytes(b"YUV4MPEG2 W10000 H10000 F25:1 C420\nFRAME\n" + bytes(99))
     with pytest.raises(ValueError, match=r"huge\.y4m is 10000x10000 pixels; the limit"):

@@ -1,0 +1,55 @@
+"""A limit on the size of files stands in for a full disk."""
+
+import multiprocessing
+import os
+
+import numpy as np
+import pytest
+
+from epikit import read_image, write_image, write_video
+from epikit.basics.archive import write_archive
+
+resource = pytest.importorskip("resource")
+NOISE = np.random.default_rng(0).integers(0, 256, (3, 48, 64, 3), np.uint8)
+WRITERS = [
+    *(
+        (suffix, lambda path: write_image(path, NOISE[0]))
+        for suffix in [".png", ".jpg", ".webp", ".tif", ".bmp", ".ppm", ".exr"]
+    ),
+    *(
+        (suffix, lambda path: write_video(path, NOISE))
+        for suffix in [".mp4", ".mov", ".mkv", ".webm", ".tiff"]
+    ),
+    (".epi", lambda path: write_archive(path, "test", {}, [("noise", NOISE)])),
+]
+
+
+def in_a_fork(work):
+    fork = multiprocessing.get_context("fork").Process(target=work)
+    fork.start()
+    fork.join(20)
+    fork.kill()
+    return fork.exitcode
+
+
+@pytest.mark.parametrize(("suffix", "write"), WRITERS, ids=[suffix for suffix, _ in WRITERS])
+def test_a_full_disk_raises_and_keeps_the_old_file(tmp_path, suffix, write):
+    write(path := tmp_path / f"a{suffix}")
+    old = path.read_bytes()
+
+    def rewrite():
+        for room in 0, 100, len(old) // 2, len(old) - 100, len(old) - 1:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+            with pytest.raises(OSError):
+                write(path)
+
+    assert (in_a_fork(rewrite), path.read_bytes(), os.listdir(tmp_path)) == (0, old, [path.name])
+
+
+def test_exr_works_after_a_fork(tmp_path):
+    def round_trip():
+        write_image(tmp_path / "a.exr", image := np.ones((300, 300, 3), np.float32))
+        assert np.array_equal(read_image(tmp_path / "a.exr"), image)
+
+    round_trip()
+    assert in_a_fork(round_trip) == 0
