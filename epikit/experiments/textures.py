@@ -6,7 +6,9 @@ to grey pictures; without it the bundled ones serve.
 
 import itertools
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from glob import glob
 from typing import Any
 
 import numpy as np
@@ -17,9 +19,10 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from ..basics.color import luma
-from ..basics.image import Array
+from ..basics.image import Array, as_image
 from ..basics.parallel import progress, spans
 from ..basics.resample import downscale
+from ..files.images import read_image
 from ..sparse.features import EpitomeFeatures
 from ..sparse.phi import Epitomes, Flat
 from ..sparse.sliding import sample
@@ -34,6 +37,18 @@ def bundled(names: Iterable[str] = ("brick", "gravel", "grass")) -> dict[str, Ar
     """Two textures from each photo: as it is, and at half the size."""
     photos = stills(None, names)
     return photos | {f"small {name}": downscale(photo) for name, photo in photos.items()}
+
+
+def read(pattern: str) -> dict[str, Array]:
+    """The files that match a pattern such as "textures/*.png", in grey, by name."""
+    files = sorted(glob(os.path.expanduser(pattern)))
+    if len(files) < 2:
+        raise ValueError(f"{pattern} must match at least two pictures, and it matches {len(files)}")
+    folder = os.path.commonpath(files)
+    names = [os.path.relpath(file, folder) for file in files]
+    return {
+        name: luma(as_image(read_image(file), name, min_size=2 * WINDOW)) for name, file in zip(names, files)
+    }
 
 
 def halves(textures: Mapping[str, Array]) -> tuple[list[Array], list[Array]]:
