@@ -124,11 +124,11 @@ def windows(frames: Iterable[Array]) -> Iterator[Window]:
 
 
 def cross_fade(cleaned: Iterable[Window]) -> Iterator[Array]:
-    """The clip again. Of n frames that two windows share, the i-th is old + i / (n + 1) * (new - old)."""
+    """The clip again. Of n shared frames, number i is old + (i + 0.5) / n * (new - old)."""
     tail: Iterable[Array] = ()
     for frames, copies, shared in cleaned:
         for place, old in enumerate(tail := list(tail)):
-            frames[place] = old + (place + 1) / (len(tail) + 1) * (frames[place] - old)
+            frames[place] = old + (place + 0.5) / len(tail) * (frames[place] - old)
         done = len(frames) - shared
         for frame, count in zip(frames[:done], copies):
             yield from (frame.copy() for _ in range(count))
@@ -143,7 +143,7 @@ def _clean(sigma: float | Noise | None, options: Options, measured: bool, window
 
 
 def _remove(planes: Array, options: Options) -> Array:
-    """`remove_white_noise`, but a frame that a codec nearly repeats loses the same noise as its original."""
+    """`remove_white_noise`, but a frame that a codec nearly repeats loses the noise of its original."""
     fresh, originals = [0], []
     for index, frame in enumerate(planes[0]):
         if np.mean(np.square(frame - planes[0, fresh[-1]])) > STALE:
@@ -157,9 +157,10 @@ def _remove(planes: Array, options: Options) -> Array:
 def _noise(frames: Array, measured: bool) -> Noise:
     """The noise of all the frames, or of the roughest if that has clearly more.
 
-    A codec keeps the noise in a few frames, and predicts the others from them. Those have less noise, but it
-    is the same noise, so in a group it adds up to the full amount.
+    A codec keeps the noise in a few frames, and predicts the others from them. Those have less noise, but
+    it is the same noise, so in a group it adds up to the full amount.
     """
     roughness = [np.abs(np.diff(np.diff(frame, axis=0)[::2], axis=1)).mean() for frame in frames]
-    whole, one = (noise_of(some, None, measured=measured) for some in (frames, frames[[np.argmax(roughness)]]))
+    whole = noise_of(frames, None, measured=measured)
+    one = noise_of(frames[[np.argmax(roughness)]], None, measured=measured)
     return one if one.sigma > CODED * whole.sigma else whole
