@@ -4,6 +4,7 @@ from . import lesson as lesson
 from . import plot as plot
 from . import samples as samples
 from . import widgets as widgets
+from . import workbench as workbench
 from .basics.color import luma as luma
 from .basics.metrics import psnr as psnr
 from .basics.metrics import ssim as ssim

@@ -10,10 +10,15 @@ from .style import DPI, FONT, WIDTH, Figure
 HEIGHT = 5.0  # inches, at most
 
 
-def for_screen(pixels: Array, gain: int | None = None) -> Image.Image:
-    """A picture in 8 bits and on white, brightened by `gain` or else by its own headroom."""
-    shown = on_white(as_image(pixels) * (gain or headroom(pixels)))
-    return Image.fromarray(quantize(shown, np.uint8)).convert("RGB")
+def for_screen(pixels: Array, gain: int | None = None, *, channel_axis: int | None = None) -> Image.Image:
+    """A picture in 8 bits and on white, brightened by `gain` or else by its own headroom.
+
+    With `channel_axis=-1` no channel is alpha, and channels take turns at being red, green and blue.
+    """
+    shown = as_image(pixels, any_channels=True) * (gain or headroom(pixels))
+    if shown.ndim == 3 and (channel_axis is not None or shown.shape[2] > 4):
+        shown = np.dstack([shown[..., first::3].max(axis=2, initial=0) for first in range(3)])
+    return Image.fromarray(quantize(on_white(shown), np.uint8)).convert("RGB")
 
 
 def wipe(

@@ -15,7 +15,7 @@ class Message(ipywidgets.HTML):
 
     def say(self, text: str, failed: bool = False) -> None:
         color = "var(--jp-error-color1, red)" if failed else "inherit"
-        span = f'<span role="status" class="mathjax_ignore tex2jax_ignore" style="color: {color}">'
+        span = f'<span role="status" class="mathjax_ignore tex2jax_ignore" style="color: {color}; white-space: pre-wrap">'
         self.value = text and f"{span}{html.escape(text)}</span>"
 
     @contextmanager

@@ -11,7 +11,6 @@ import traitlets
 from PIL import Image, ImageDraw, ImageOps
 
 from ..basics.image import Array
-from ..plot.wipe import for_screen
 from .controls import LOOK
 
 SIZE = 880, 600  # the most pixels that the canvas has, across and down
@@ -37,15 +36,17 @@ class Painter(ipywidgets.VBox):
         hint = ipywidgets.Label("Paint over all that should go, with its shadow and a small margin.")
         super().__init__([hint, ipywidgets.HBox([brush, self.undo]), self.canvas])
 
-    def show(self, picture: Array) -> None:
-        """Start afresh on this picture."""
-        ImageOps.contain(for_screen(picture), SIZE).save(file := io.BytesIO(), "jpeg", quality=90)
-        self.canvas.picture = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
-        self.canvas.strokes, self.shape = [], picture.shape[:2]
+    def show(self, picture: Image.Image | None) -> None:
+        """Start afresh on this picture. With none, the painter hides."""
+        self.canvas.strokes, self.layout.display = [], None if picture else "none"
+        if picture:
+            ImageOps.contain(picture, SIZE).save(file := io.BytesIO(), "jpeg", quality=90)
+            self.canvas.picture = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+            self.size = picture.size
 
     def mask(self) -> Array:
         """True where there is paint, at the picture's full size."""
-        height, width = self.shape
+        width, height = self.size
         pen = ImageDraw.Draw(mask := Image.new("1", (width, height)))
         for brush, shares in self.canvas.strokes:
             points, radius = np.multiply(shares, width) - 0.5, brush * width / 2

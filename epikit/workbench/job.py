@@ -1,0 +1,189 @@
+"""One task with its settings, from a file to a file."""
+
+import re
+from collections import UserDict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import epikit
+
+from ..basics.atomic import PathLike, as_path
+from ..basics.color import has_alpha
+from ..basics.image import Array
+from ..basics.parallel import progress
+from ..files import encoding, images, stacks
+from ..files.paths import new_file
+from ..files.videos import Video, numbered
+from . import evidence
+
+TASKS = {"denoise": "denoised", "upscale": "upscaled", "inpaint": "inpainted"}
+EFFORTS = ("fast", "normal", "best")
+
+
+class Result(NamedTuple):
+    """A saved result, a sentence on what was found, and perhaps a function that draws that finding."""
+
+    source: Path
+    file: Path
+    note: str
+    evidence: Callable[[], Any] | None = None
+
+
+class Work(NamedTuple):
+    frames: Iterable[Array]
+    note: Callable[[], str]  # to be called once the frames are used up
+    evidence: Callable[[], Any] | None
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to do to a picture, a clip or a stack.
+
+    Parameters
+    ----------
+    task : {"denoise", "upscale", "inpaint"}
+    effort : {"normal", "fast", "best"}
+        The trade of time for quality in denoising and upscaling.
+    scale : float, optional
+        How much longer "upscale" makes each side. By default the reference's size tells, or it is 2.
+    reference : path, optional
+        For "upscale": a sharp picture of the same scene, or a folder of a clip's sharp key frames, each with
+        its frame's number, counted from 0, last in its name.
+    mask : path or array
+        For "inpaint": a file that `read_mask` reads, a folder of such files named as the pictures are, or an
+        array that is true where pixels are to be filled in. All frames of a clip get the same mask.
+    max_frames : int, optional
+        Use only the start of a clip.
+    """
+
+    task: str = "denoise"
+    effort: str = "normal"
+    scale: float | None = None
+    reference: PathLike = ""
+    mask: PathLike | Array = ""
+    max_frames: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, allowed in {"task": TASKS, "effort": EFFORTS}.items():
+            if getattr(self, name) not in allowed:
+                raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {getattr(self, name)!r}")
+
+    @property
+    def lacks_mask(self) -> bool:
+        return self.task == "inpaint" and not isinstance(self.mask, np.ndarray) and not self.mask
+
+    def run(self, source: PathLike, folder: PathLike, stem: str | None = None) -> Result:
+        """Write a new file in `folder`, with the source's depth, metadata and, if possible, format."""
+        clip = epikit.read_video(source, max_frames=self.max_frames)
+        first, is_picture = next(iter(clip)), clip.is_stills and clip.count == 1
+        work = getattr(self, f"_{self.task}")(clip, first, is_picture)
+        stem = stem or f"{clip.path.stem}_{TASKS[self.task]}"
+        file = new_file(folder, stem + _suffix(clip, first, is_picture))
+        if is_picture:
+            epikit.write_image(file, *work.frames, like=clip.path)
+        else:
+            epikit.write_video(file, work.frames, like=clip)
+        return Result(clip.path, file.absolute(), work.note(), work.evidence)
+
+    def _denoise(self, clip: Video, first: Array, is_picture: bool) -> Work:
+        noise = epikit.estimate_noise(first, channel_axis=clip.channel_axis)
+        options: dict[str, Any] = {"effort": self.effort, "channel_axis": clip.channel_axis}
+        if is_picture:
+            return Work([epikit.denoise(first, noise, **options)], noise.__repr__, noise.plot)
+        return Work(
+            epikit.denoise_video(clip, **options), lambda: f"In the first frame: {noise!r}", noise.plot
+        )
+
+    def _upscale(self, clip: Video, first: Array, is_picture: bool) -> Work:
+        if clip.channel_axis is not None and np.atleast_3d(first).shape[2] not in (1, 3):
+            raise ValueError(
+                f"{clip.path.name} has measured channels; enlarge each on its own with epikit.upscale"
+            )
+        shares: list[float] = []
+        weakest: list[Any] = []
+
+        def report(trust: Any) -> None:
+            if trust.share < min(shares, default=np.inf):
+                weakest[:] = [trust]
+            shares.append(trust.share)
+
+        reference = _read_reference(as_path(self.reference), clip) if self.reference else None
+        options: dict[str, Any] = {"scale": self.scale, "effort": self.effort, "report": report}
+        frames = (
+            [epikit.upscale(first, reference, **options)]
+            if is_picture
+            else epikit.upscale_video(clip, reference, **options)
+        )
+        if reference is None:
+            return Work(frames, lambda: "With no reference, all detail came from the file itself.", None)
+        return Work(
+            frames,
+            lambda: f"The reference gave {np.mean(shares):.0%} of the detail.",
+            lambda: evidence.trust(clip, shares, weakest[0].map),
+        )
+
+    def _inpaint(self, clip: Video, first: Array, is_picture: bool) -> Work:
+        if self.lacks_mask:
+            raise ValueError("there is no mask to say what should be filled in")
+        missing = (
+            self.mask
+            if isinstance(self.mask, np.ndarray)
+            else epikit.read_mask(self.mask_for(clip.path), first)
+        )
+        frames = progress(clip, None if is_picture else "inpainting frames")
+        title = f"Filled in {missing.mean():.2%} of the pixels."
+        return Work(
+            (epikit.inpaint(frame, missing) for frame in frames),
+            lambda: title,
+            lambda: evidence.mask(first, missing),
+        )
+
+    def mask_for(self, source: Path) -> Path:
+        """The mask's file. In a folder of masks, it is the one with the source's name and any suffix."""
+        path = as_path(str(self.mask))
+        if not path.is_dir():
+            return path
+        found = [file for file in numbered(path) if file.stem == source.stem]
+        if len(found) != 1:
+            raise ValueError(f"{path} should have one mask named {source.stem}, but has {len(found)}")
+        return found[0]
+
+
+class _KeyFrames(UserDict):
+    """Each is read when it is needed, as a long clip may have many."""
+
+    def __getitem__(self, index: int) -> Array:
+        return epikit.read_image(self.data[index])
+
+
+def _read_reference(path: Path, clip: Video) -> Any:
+    if not path.is_dir():
+        return epikit.load(path) if path.suffix == ".epi" else epikit.read_image(path)
+    keys = _KeyFrames()
+    for file in numbered(path):
+        numbers = re.findall(r"[0-9]+", file.stem)
+        if not numbers or int(numbers[-1]) in keys or int(numbers[-1]) >= (clip.count or np.inf):
+            raise ValueError(
+                f"{file.name} must have its own frame's number last in its name, as in frame_0.png; "
+                f"{clip.path.name} has {clip.count} frames, counted from 0"
+            )
+        keys[int(numbers[-1])] = file
+    return keys
+
+
+def _suffix(clip: Video, first: Array, is_picture: bool) -> str:
+    """The source's own if it can be written, and else one that keeps depth and alpha."""
+    own = clip.path.suffix.lower()
+    if own in stacks.SUFFIXES or clip.channel_axis is not None or first.dtype.kind == "f":
+        return own if own in (*stacks.SUFFIXES, ".exr") else ".tif"
+    if is_picture:
+        return (
+            own if own in images.FORMATS and (images.FORMATS[own].alpha or not has_alpha(first)) else ".png"
+        )
+    if has_alpha(first) or (first.dtype != np.uint8 and own not in (".mp4", ".mov")):
+        return ".mkv"
+    return own if own in encoding.FORMATS else ".mp4"

@@ -1,0 +1,82 @@
+"""What a person is shown in place of a score: the saved file beside its source, and what the method found."""
+
+import io
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+import numpy as np
+from IPython.display import display
+
+from .. import plot, widgets
+from ..files.videos import read_video
+from ..plot.wipe import for_screen, wipe
+from ..widgets.controls import detailed_place, place_sliders
+from .batch import Summary
+from .job import Result
+
+FITTED = {"max_width": "100%", "align_self": "flex-start"}
+FRAMES = 7  # of a clip, spread over its length
+PLAYABLE, MAX_PLAYED = (".mp4", ".webm"), 50_000_000  # bytes
+
+
+class Comparison:
+    """A result as it is read back from its file, under a wipe with its source."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, saved = result, read_video(result.file)
+        chosen = np.linspace(0, operator.length_hint(saved), FRAMES + 2)[1:-1].astype(int)
+        self.pairs = {}
+        for index, pair in zip(range(chosen[-1] + 1), zip(read_video(result.source), saved)):
+            if index in chosen:
+                gain = plot.headroom(pair[0])
+                self.pairs[index] = [
+                    for_screen(frame, gain, channel_axis=saved.channel_axis) for frame in pair
+                ]
+        self.middle = list(self.pairs)[len(self.pairs) // 2]
+        before, after = self.pairs[self.middle]
+        change = np.abs(np.subtract(before, after.resize(before.size), dtype=np.int16)).astype(np.uint8)
+        self.place = detailed_place(change, max(min(before.size) // 4, 1))
+
+    def figure(
+        self, line: int = 50, zoom: int = 1, across: int = 50, down: int = 50, frame: int | None = None
+    ) -> plot.Figure:
+        before, after = self.pairs[self.middle if frame is None else frame]
+        name = "before" if before.size == after.size else "before, enlarged by bicubic interpolation"
+        pictures = {name: before, f"after: {self.result.file.name}": after}
+        return wipe(pictures, line / 100, zoom, (down / 100, across / 100))
+
+    def live(self) -> Any:
+        """The wipe with its sliders, what the method found, and a player for a clip."""
+        controls = {
+            "line": widgets.slider("wipe (%)", range(101), 50),
+            "zoom": widgets.slider("zoom (times)", [1, 2, 3, 4, 6, 8, 12, 16, 32], 3),
+            **place_sliders(**self.place),
+        }
+        if len(self.pairs) > 1:
+            controls["frame"] = widgets.slider("frame", self.pairs, self.middle)
+        parts, file = [widgets.live(self.figure, **controls)], self.result.file
+        if self.result.evidence:
+            parts.append(ipywidgets.Image(value=_png(self.result.evidence), layout=FITTED))
+        if file.suffix in PLAYABLE and file.stat().st_size < MAX_PLAYED:
+            parts.append(
+                ipywidgets.Video(
+                    value=file.read_bytes(), format=file.suffix[1:], autoplay=False, layout=FITTED
+                )
+            )
+        return parts
+
+
+def show(summary: Summary) -> None:
+    """Print the summary, and display its last result as still figures, which stay in a saved notebook."""
+    print(summary)
+    for result in summary.results[-1:]:
+        display(Comparison(result).figure())
+        if result.evidence:
+            display({"image/png": _png(result.evidence), "text/plain": "<Figure>"}, raw=True)
+
+
+def _png(draw: Callable[[], Any]) -> bytes:
+    draw().savefig(png := io.BytesIO(), format="png")
+    return png.getvalue()
