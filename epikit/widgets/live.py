@@ -15,7 +15,8 @@ class Message(ipywidgets.HTML):
 
     def say(self, text: str, failed: bool = False) -> None:
         color = "var(--jp-error-color1, red)" if failed else "inherit"
-        span = f'<span role="status" class="mathjax_ignore tex2jax_ignore" style="color: {color}; white-space: pre-wrap">'
+        style = f"color: {color}; white-space: pre-wrap"
+        span = f'<span role="status" class="mathjax_ignore tex2jax_ignore" style="{style}">'
         self.value = text and f"{span}{html.escape(text)}</span>"
 
     @contextmanager

@@ -13,12 +13,18 @@ import epikit
 HERE = Path(__file__).parent
 CASES = tomllib.loads((HERE / "parameters.toml").read_text(encoding="utf-8"))
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+CHROMIUM = find_spec("playwright") and next(filter(None, map(shutil.which, BROWSERS)), None)
+
+
+def pytest_collection_modifyitems(items):
+    """Where the browser runs the notebooks on `own_files`, papermill need not."""
+    if CHROMIUM and any(item.path.name == "test_browser.py" for item in items):
+        items[:] = [item for item in items if "with_other_parameters_and" not in item.name]
 
 
 @pytest.fixture(scope="session")
 def chromium():
-    """The browser's path, or None if it cannot be driven here."""
-    return find_spec("playwright") and next(filter(None, map(shutil.which, BROWSERS)), None)
+    return CHROMIUM
 
 
 @pytest.fixture

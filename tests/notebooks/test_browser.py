@@ -203,12 +203,45 @@ def use_the_playground(reader):
     reader.expect(reader.page.locator(".jp-MarkdownViewer h1")).to_be_visible()
 
 
+def use_the_workbench(reader):
+    page, folder = reader.page, reader.folder
+    reader.slide("wipe")
+    reader.upload("a picture or clip", "mine.png", (folder / "color16.tif").read_bytes())
+    reader.is_told("Opened mine.png, which is 131 pixels wide and 97 high")
+    page.get_by_label("task", exact=True).select_option("remove an object")
+    (canvas := page.locator(".jp-OutputArea canvas")).click(trial=True)
+    box = canvas.bounding_box()
+    for down in 0.5, 0.1:
+        page.mouse.move(box["x"] + 0.25 * box["width"], box["y"] + down * box["height"])
+        page.mouse.down()
+        page.mouse.move(box["x"] + 0.75 * box["width"], box["y"] + down * box["height"], steps=5)
+        page.mouse.up()
+    reader.button("Undo a stroke").click()
+    reader.button("Run and save").click()
+    reader.is_told("mine_inpainted.png")
+    reader.slide("wipe")
+
+    before, after = (
+        epikit.read_image(folder / name) for name in ("color16.tif", "results/mine_inpainted.png")
+    )
+    rows, columns = np.nonzero((before != after).any(axis=2))
+    assert after.dtype == np.uint16
+    assert np.allclose([rows.min(), rows.max(), columns.min(), columns.max()], [46, 50, 31, 99], atol=1.5)
+
+    reader.type_path("a picture or clip", "clip16.mkv")
+    reader.is_told("Opened clip16.mkv")
+    page.get_by_label("task", exact=True).select_option("remove noise")
+    reader.button("Run and save").click()
+    reader.is_told("clip16_denoised.mkv")
+    reader.slide("frame")
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_reader_runs_it_on_their_own_files(path, page, own_files, own_run):
     reader = Reader(page, copy := own_run.prepare(path, own_files))
     try:
         own_run.check(reader.notebook(), copy)
-        if use := {"00_start_here": use_the_playground}.get(path.stem):
+        if use := {"00_start_here": use_the_playground, "12_workbench": use_the_workbench}.get(path.stem):
             use(reader)
         elif "widgets.slider(" in path.read_text(encoding="utf-8"):
             reader.figure = page.locator(".live:has(.widget-slider) .live-figure").first
