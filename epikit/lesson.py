@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import plot, samples
-from .basics.atomic import PathLike, as_path
+from .basics.atomic import PathLike, as_path, replacing
 from .basics.image import Array, as_count, as_image
 from .files.encoding import write_video
 from .files.images import read_image, write_image
@@ -101,20 +101,17 @@ def write(folder: PathLike, name: str, result: Any, *, like: Picture | Clip | No
     like: what the result was made from, whose depth, metadata, timing and sound it keeps.
     """
     file = new_file(folder, name)
-    try:
-        if isinstance(result, plot.Figure):
-            result.savefig(file, dpi=150)
-        elif hasattr(result, "save"):
-            result.save(file)
-        elif isinstance(like, Clip):
-            write_video(file, result, like=like.video)
-        elif like:
-            write_image(file, as_image(result) / like.gain, like=like.path)
-        else:
-            write_image(file, result)
-    except BaseException:
-        file.unlink()
-        raise
+    if isinstance(result, plot.Figure):
+        with replacing(file) as scratch:
+            result.savefig(scratch, dpi=150)
+    elif hasattr(result, "save"):
+        result.save(file)
+    elif isinstance(like, Clip):
+        write_video(file, result, like=like.video)
+    elif like:
+        write_image(file, as_image(result) / like.gain, like=like.path)
+    else:
+        write_image(file, result)
     return file
 
 

@@ -8,16 +8,15 @@ from PIL import Image
 
 from .. import plot
 from ..basics.image import Array
-from ..files.videos import Video
-from ..plot.wipe import for_screen
+from .source import Source
 
 
-def trust(clip: Video, shares: Sequence[float], weakest: Array) -> plot.Figure:
+def trust(source: Source, shares: Sequence[float], weakest: Array) -> plot.Figure:
     """Where the reference helped in the frame that it helped least, and how much in each frame."""
     index, is_clip = int(np.argmin(shares)), len(shares) > 1
     figure, axes = plot.subplots(1, 2 + is_clip, height=2.8)
     title = f"frame {index}, which it helped least" if is_clip else "the picture"
-    plot.image(np.asarray(for_screen(next(islice(clip, index, None)))), title, ax=axes[0])
+    plot.image(np.asarray(source.shown(next(islice(source.frames, index, None)))), title, ax=axes[0])
     plot.image(weakest, "white where the reference helped", ax=axes[1])
     if is_clip:
         line = {"share": (range(len(shares)), 100 * np.array(shares))}
@@ -25,8 +24,8 @@ def trust(clip: Video, shares: Sequence[float], weakest: Array) -> plot.Figure:
     return figure
 
 
-def mask(picture: Array, missing: Array) -> plot.Figure:
+def mask(source: Source, missing: Array) -> plot.Figure:
     """The picture, tinted where it was filled in."""
-    tinted = for_screen(picture)
+    tinted = source.shown(source.first)
     tinted.paste("magenta", mask=Image.fromarray(missing * np.uint8(160)))
     return plot.images({"the mask, in magenta": np.asarray(tinted)})

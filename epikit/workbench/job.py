@@ -12,13 +12,12 @@ import numpy as np
 import epikit
 
 from ..basics.atomic import PathLike, as_path
-from ..basics.color import has_alpha
 from ..basics.image import Array
 from ..basics.parallel import progress
-from ..files import encoding, images, stacks
 from ..files.paths import new_file
-from ..files.videos import Video, numbered
+from ..files.videos import numbered
 from . import evidence
+from .source import Source
 
 TASKS = {"denoise": "denoised", "upscale": "upscaled", "inpaint": "inpainted"}
 EFFORTS = ("fast", "normal", "best")
@@ -78,30 +77,27 @@ class Job:
 
     def run(self, source: PathLike, folder: PathLike, stem: str | None = None) -> Result:
         """Write a new file in `folder`, with the source's depth, metadata and, if possible, format."""
-        clip = epikit.read_video(source, max_frames=self.max_frames)
-        first, is_picture = next(iter(clip)), clip.is_stills and clip.count == 1
-        work = getattr(self, f"_{self.task}")(clip, first, is_picture)
-        stem = stem or f"{clip.path.stem}_{TASKS[self.task]}"
-        file = new_file(folder, stem + _suffix(clip, first, is_picture))
-        if is_picture:
-            epikit.write_image(file, *work.frames, like=clip.path)
-        else:
-            epikit.write_video(file, work.frames, like=clip)
-        return Result(clip.path, file.absolute(), work.note(), work.evidence)
+        opened = Source(source, self.max_frames)
+        work = getattr(self, f"_{self.task}")(opened)
+        file = new_file(folder, (stem or f"{opened.path.stem}_{TASKS[self.task]}") + opened.suffix)
+        opened.write(file, work.frames)
+        return Result(opened.path, file.absolute(), work.note(), work.evidence)
 
-    def _denoise(self, clip: Video, first: Array, is_picture: bool) -> Work:
-        noise = epikit.estimate_noise(first, channel_axis=clip.channel_axis)
-        options: dict[str, Any] = {"effort": self.effort, "channel_axis": clip.channel_axis}
-        if is_picture:
-            return Work([epikit.denoise(first, noise, **options)], noise.__repr__, noise.plot)
+    def _denoise(self, source: Source) -> Work:
+        noise = epikit.estimate_noise(source.first, channel_axis=source.channel_axis)
+        options: dict[str, Any] = {"effort": self.effort, "channel_axis": source.channel_axis}
+        if source.is_picture:
+            return Work([epikit.denoise(source.first, noise, **options)], noise.__repr__, noise.plot)
         return Work(
-            epikit.denoise_video(clip, **options), lambda: f"In the first frame: {noise!r}", noise.plot
+            epikit.denoise_video(source.frames, **options),
+            lambda: f"In the first frame: {noise!r}",
+            noise.plot,
         )
 
-    def _upscale(self, clip: Video, first: Array, is_picture: bool) -> Work:
-        if clip.channel_axis is not None and np.atleast_3d(first).shape[2] not in (1, 3):
+    def _upscale(self, source: Source) -> Work:
+        if source.channel_axis is not None and np.atleast_3d(source.first).shape[2] not in (1, 3):
             raise ValueError(
-                f"{clip.path.name} has measured channels; enlarge each on its own with epikit.upscale"
+                f"{source.path.name} has measured channels; enlarge each on its own with epikit.upscale"
             )
         shares: list[float] = []
         weakest: list[Any] = []
@@ -111,35 +107,35 @@ class Job:
                 weakest[:] = [trust]
             shares.append(trust.share)
 
-        reference = _read_reference(as_path(self.reference), clip) if self.reference else None
+        reference = _read_reference(as_path(self.reference), source) if self.reference else None
         options: dict[str, Any] = {"scale": self.scale, "effort": self.effort, "report": report}
         frames = (
-            [epikit.upscale(first, reference, **options)]
-            if is_picture
-            else epikit.upscale_video(clip, reference, **options)
+            [epikit.upscale(source.first, reference, **options)]
+            if source.is_picture
+            else epikit.upscale_video(source.frames, reference, **options)
         )
         if reference is None:
             return Work(frames, lambda: "With no reference, all detail came from the file itself.", None)
         return Work(
             frames,
             lambda: f"The reference gave {np.mean(shares):.0%} of the detail.",
-            lambda: evidence.trust(clip, shares, weakest[0].map),
+            lambda: evidence.trust(source, shares, weakest[0].map),
         )
 
-    def _inpaint(self, clip: Video, first: Array, is_picture: bool) -> Work:
+    def _inpaint(self, source: Source) -> Work:
         if self.lacks_mask:
             raise ValueError("there is no mask to say what should be filled in")
         missing = (
             self.mask
             if isinstance(self.mask, np.ndarray)
-            else epikit.read_mask(self.mask_for(clip.path), first)
+            else epikit.read_mask(self.mask_for(source.path), source.first)
         )
-        frames = progress(clip, None if is_picture else "inpainting frames")
+        frames = progress(source.frames, None if source.is_picture else "inpainting frames")
         title = f"Filled in {missing.mean():.2%} of the pixels."
         return Work(
             (epikit.inpaint(frame, missing) for frame in frames),
             lambda: title,
-            lambda: evidence.mask(first, missing),
+            lambda: evidence.mask(source, missing),
         )
 
     def mask_for(self, source: Path) -> Path:
@@ -160,30 +156,16 @@ class _KeyFrames(UserDict):
         return epikit.read_image(self.data[index])
 
 
-def _read_reference(path: Path, clip: Video) -> Any:
+def _read_reference(path: Path, source: Source) -> Any:
     if not path.is_dir():
         return epikit.load(path) if path.suffix == ".epi" else epikit.read_image(path)
     keys = _KeyFrames()
     for file in numbered(path):
         numbers = re.findall(r"[0-9]+", file.stem)
-        if not numbers or int(numbers[-1]) in keys or int(numbers[-1]) >= (clip.count or np.inf):
+        if not numbers or int(numbers[-1]) in keys or int(numbers[-1]) >= (source.count or np.inf):
             raise ValueError(
                 f"{file.name} must have its own frame's number last in its name, as in frame_0.png; "
-                f"{clip.path.name} has {clip.count} frames, counted from 0"
+                f"{source.path.name} has {source.count} frames, counted from 0"
             )
         keys[int(numbers[-1])] = file
     return keys
-
-
-def _suffix(clip: Video, first: Array, is_picture: bool) -> str:
-    """The source's own if it can be written, and else one that keeps depth and alpha."""
-    own = clip.path.suffix.lower()
-    if own in stacks.SUFFIXES or clip.channel_axis is not None or first.dtype.kind == "f":
-        return own if own in (*stacks.SUFFIXES, ".exr") else ".tif"
-    if is_picture:
-        return (
-            own if own in images.FORMATS and (images.FORMATS[own].alpha or not has_alpha(first)) else ".png"
-        )
-    if has_alpha(first) or (first.dtype != np.uint8 and own not in (".mp4", ".mov")):
-        return ".mkv"
-    return own if own in encoding.FORMATS else ".mp4"

@@ -8,14 +8,13 @@ import ipywidgets
 
 from .. import lesson, widgets
 from ..basics.atomic import PathLike, as_path
-from ..files.videos import read_video
-from ..plot.wipe import for_screen
 from ..widgets.action import Action
 from ..widgets.painter import Painter
 from ..widgets.picker import Picker
 from .batch import Summary, run
 from .examples import EXAMPLES, example
 from .job import EFFORTS, Job
+from .source import Source
 from .views import Comparison
 
 TITLES = {"remove noise": "denoise", "enlarge": "upscale", "remove an object": "inpaint"}
@@ -56,16 +55,16 @@ class Workbench(ipywidgets.VBox):
 
     def load(self, source: Path) -> str:
         """Turn to another file or folder. The last one's reference, mask and result are put away."""
-        first = None if source.is_dir() else next(iter(clip := read_video(source, max_frames=1)))
+        opened = None if source.is_dir() else Source(source, max_frames=1)
         self.source, self.job = source, replace(self.job, reference="", mask="")
-        self.painter.show(None if first is None else for_screen(first, channel_axis=clip.channel_axis))
+        self.painter.show(opened.shown(opened.first) if opened else None)
         for message in self.references.message, self.masks.message, self.action.message:
             message.say("")
         self.sample.value = ""
         self._show(Summary())
-        if first is None:
+        if opened is None:
             return f"Opened the folder {source.absolute()}. Each file in it will be worked on."
-        return f"Opened {source.name}, which is {lesson.size_of(first)}."
+        return f"Opened {source.name}, which is {lesson.size_of(opened.first)}."
 
     def save(self) -> str:
         """Run the job that the controls describe, and show its result."""

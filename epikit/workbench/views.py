@@ -1,7 +1,6 @@
 """What a person is shown in place of a score: the saved file beside its source, and what the method found."""
 
 import io
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +9,11 @@ import numpy as np
 from IPython.display import display
 
 from .. import plot, widgets
-from ..files.videos import read_video
-from ..plot.wipe import for_screen, wipe
+from ..plot.wipe import wipe
 from ..widgets.controls import detailed_place, place_sliders
 from .batch import Summary
 from .job import Result
+from .source import Source
 
 FITTED = {"max_width": "100%", "align_self": "flex-start"}
 FRAMES = 7  # of a clip, spread over its length
@@ -25,15 +24,13 @@ class Comparison:
     """A result as it is read back from its file, under a wipe with its source."""
 
     def __init__(self, result: Result) -> None:
-        self.result, saved = result, read_video(result.file)
-        chosen = np.linspace(0, operator.length_hint(saved), FRAMES + 2)[1:-1].astype(int)
+        self.result, saved = result, Source(result.file)
+        chosen = np.linspace(0, saved.count, FRAMES + 2)[1:-1].astype(int)
         self.pairs = {}
-        for index, pair in zip(range(chosen[-1] + 1), zip(read_video(result.source), saved)):
+        for index, pair in zip(range(chosen[-1] + 1), zip(Source(result.source).frames, saved.frames)):
             if index in chosen:
                 gain = plot.headroom(pair[0])
-                self.pairs[index] = [
-                    for_screen(frame, gain, channel_axis=saved.channel_axis) for frame in pair
-                ]
+                self.pairs[index] = [saved.shown(frame, gain) for frame in pair]
         self.middle = list(self.pairs)[len(self.pairs) // 2]
         before, after = self.pairs[self.middle]
         change = np.abs(np.subtract(before, after.resize(before.size), dtype=np.int16)).astype(np.uint8)
