@@ -14,7 +14,7 @@ from epikit import plot, samples
 from epikit.experiments.camera import photograph
 
 scene = samples.image("astronaut")
-photo = photograph(scene, photons=100)
+photo = photograph(scene, photons=200)
 clean = epikit.denoise(photo)
 
 frames = list(islice(samples.video("realshort"), 16))
@@ -22,13 +22,14 @@ small = [epikit.downscale(frame, 4) for frame in frames]
 shown = 7  # as far from both key frames as a frame can be
 large = list(epikit.upscale_video(small, {0: frames[0], 15: frames[15]}))[shown]
 plain = epikit.bicubic(small[shown], 4)
+before, after = (epikit.psnr(frames[shown], frame) for frame in (plain, large))
 
 face, plant = (slice(50, 200), slice(125, 325)), (slice(5, 155), slice(15, 215))
 panels = {
-    f"A photo from a simulated camera: {epikit.psnr(scene, photo):.1f} dB": photo[face],
-    f"Denoised: {epikit.psnr(scene, clean):.1f} dB": clean[face],
-    f"A clip enlarged by 4, bicubic: {epikit.psnr(frames[shown], plain):.1f} dB": plain[plant],
-    f"Upscaled from key frames 7 and 8 away: {epikit.psnr(frames[shown], large):.1f} dB": large[plant],
+    f"A simulated camera in dim light\n{epikit.psnr(scene, photo):.1f} dB over the whole photo": photo[face],
+    f"Denoised, with no setting\n{epikit.psnr(scene, clean):.1f} dB": clean[face],
+    f"A clip's frame 7, enlarged by 4 with bicubic\n{before:.1f} dB over the whole frame": plain[plant],
+    f"Upscaled from the key frames 0 and 15\n{after:.1f} dB": large[plant],
 }
 plot.images(panels, columns=2).savefig(png := io.BytesIO(), dpi=100)
 Image.open(png).convert("RGB").save(Path(__file__).parents[1] / "docs/overview.png", optimize=True)

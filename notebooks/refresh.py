@@ -23,12 +23,14 @@ METADATA = {
 def refresh(path):
     notebook = nbformat.read(path, 4)
     checks = f"import runpy; runpy.run_path({str(CHECKS)!r})['check_text']({str(path)!r}, globals())"
-    notebook.cells.append(nbformat.v4.new_code_cell(checks, metadata={"tags": ["raises-exception"]}))
+    # A claim that fails must not lose the outputs, which show why.
+    caught = f"try: {checks}\nexcept Exception: import traceback; traceback.print_exc()"
+    notebook.cells.append(nbformat.v4.new_code_cell(caught))
     with tempfile.TemporaryDirectory() as scratch:
         notebook = papermill.execute_notebook(
             notebook, None, kernel_name="python3", cwd=scratch, progress_bar=False
         )
-    failures = [output for output in notebook.cells.pop().outputs if output.output_type == "error"]
+    failures = [output for output in notebook.cells.pop().outputs if output.get("name") == "stderr"]
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         cell.metadata = nbformat.from_dict({"tags": cell.metadata.tags} if cell.metadata.get("tags") else {})
@@ -39,7 +41,7 @@ def refresh(path):
     nbformat.write(notebook, path)
     print(f"{path.name}: {path.stat().st_size / 1e6:.2f} MB")
     for failure in failures:
-        print(*failure.traceback, sep="\n")
+        print(failure.text)
     return not failures
 
 

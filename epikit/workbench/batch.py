@@ -47,9 +47,8 @@ class Summary:
                 "failed": len(self.failures),
             }
         )
-        lines = [
-            f"{counts.total()} file{'s' * (counts.total() != 1)}: {', '.join(f'{n} {what}' for what, n in counts.items())}."
-        ]
+        files = "1 file" if counts.total() == 1 else f"{counts.total()} files"
+        lines = [f"{files}: {', '.join(f'{n} {what}' for what, n in counts.items())}."]
         lines += [f"  {file.name}: {why}" for file, why in list(self.failures.items())[:MAX_LISTED]]
         return "\n".join(
             [*lines, f"The results, and a line on each file in {LOG}, are in {self.log.parent.as_posix()}"]

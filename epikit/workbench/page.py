@@ -27,6 +27,7 @@ class Workbench(ipywidgets.VBox):
     """
 
     def __init__(self, job: Job, source: PathLike, folder: PathLike, summary: Summary | None = None) -> None:
+        self.job = job
         self.folder, self.painter, self.outcome = folder, Painter(), ipywidgets.VBox()
         self.task, self.effort = widgets.choice("task", TITLES), widgets.choice("effort", EFFORTS)
         self.scale = widgets.choice(

@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets
 import numpy as np
 from IPython.display import display
+from PIL import ImageChops
 
 from .. import plot, widgets
 from ..plot.wipe import wipe
@@ -16,6 +17,7 @@ from .job import Result
 from .source import Source
 
 FITTED = {"max_width": "100%", "align_self": "flex-start"}
+STILL = 400  # the most pixels across a still figure's panel, so that noise can be seen
 FRAMES = 7  # of a clip, spread over its length
 PLAYABLE, MAX_PLAYED = (".mp4", ".webm"), 50_000_000  # bytes
 
@@ -33,27 +35,36 @@ class Comparison:
                 self.pairs[index] = [saved.shown(frame, gain) for frame in pair]
         self.middle = list(self.pairs)[len(self.pairs) // 2]
         before, after = self.pairs[self.middle]
-        change = np.abs(np.subtract(before, after.resize(before.size), dtype=np.int16)).astype(np.uint8)
+        first = "before" if before.size == after.size else "before, enlarged by bicubic interpolation"
+        self.titles = first, f"after: {result.file.name}"
+        change = np.asarray(ImageChops.difference(before, after.resize(before.size)))
         self.place = detailed_place(change, max(min(before.size) // 4, 1))
 
-    def figure(
-        self, line: int = 50, zoom: int = 1, across: int = 50, down: int = 50, frame: int | None = None
-    ) -> plot.Figure:
-        before, after = self.pairs[self.middle if frame is None else frame]
-        name = "before" if before.size == after.size else "before, enlarged by bicubic interpolation"
-        pictures = {name: before, f"after: {self.result.file.name}": after}
+    def still(self) -> plot.Figure:
+        """Both side by side, where they differ most."""
+        before, after = self.pairs[self.middle]
+        size = min(2 * min(after.size) // 3 + 1, STILL)
+        square = plot.window(
+            whole := np.asarray(after), size, (self.place["down"] / 100, self.place["across"] / 100)
+        )
+        return plot.images(
+            dict(zip(self.titles, (before.resize(after.size), whole))), zoom=square, place=(whole, square)
+        )
+
+    def wipe(self, line: int, zoom: int, across: int, down: int, frame: int | None = None) -> plot.Figure:
+        pictures = dict(zip(self.titles, self.pairs[self.middle if frame is None else frame]))
         return wipe(pictures, line / 100, zoom, (down / 100, across / 100))
 
     def live(self) -> Any:
         """The wipe with its sliders, what the method found, and a player for a clip."""
         controls = {
             "line": widgets.slider("wipe (%)", range(101), 50),
-            "zoom": widgets.slider("zoom (times)", [1, 2, 3, 4, 6, 8, 12, 16, 32], 3),
+            "zoom": widgets.slider("zoom (times)", [1, 2, 3, 4, 6, 8, 12, 16, 32], 2),
             **place_sliders(**self.place),
         }
         if len(self.pairs) > 1:
             controls["frame"] = widgets.slider("frame", self.pairs, self.middle)
-        parts, file = [widgets.live(self.figure, **controls)], self.result.file
+        parts, file = [widgets.live(self.wipe, **controls)], self.result.file
         if self.result.evidence:
             parts.append(ipywidgets.Image(value=_png(self.result.evidence), layout=FITTED))
         if file.suffix in PLAYABLE and file.stat().st_size < MAX_PLAYED:
@@ -69,7 +80,7 @@ def show(summary: Summary) -> None:
     """Print the summary, and display its last result as still figures, which stay in a saved notebook."""
     print(summary)
     for result in summary.results[-1:]:
-        display(Comparison(result).figure())
+        display(Comparison(result).still())
         if result.evidence:
             display({"image/png": _png(result.evidence), "text/plain": "<Figure>"}, raw=True)
 

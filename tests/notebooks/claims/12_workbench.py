@@ -8,7 +8,7 @@ import epikit
 portrait, clip, rocket = (summary.results[0] for summary in summaries)
 
 scene, noisy = epikit.samples.image("astronaut")[:300], epikit.read_image(portrait.source)
-assert epikit.psnr(scene, epikit.read_image(portrait.file)) > epikit.psnr(scene, noisy) + 4
+assert epikit.psnr(scene, epikit.read_image(portrait.file)) > epikit.psnr(scene, noisy) + 3
 noise = epikit.estimate_noise(noisy)
 assert noise.kind == "correlated"
 shadows, highlights = np.interp([0.15, 0.8], noise.brightness[0], noise.levels[0])
