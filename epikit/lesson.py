@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ class Picture:
     whole: Array  # with alpha, if the file has it: for a result that is saved
     pixels: Array  # laid on white: for figures and scores
     gain: int
+    dtype: np.dtype  # the file's own
 
     @classmethod
     def read(cls, path: PathLike, min_size: int = 1) -> "Picture":
@@ -37,7 +39,7 @@ class Picture:
         _check_size(stored, file, min_size)
         gain = plot.headroom(stored)
         whole = as_image(stored * gain if gain > 1 else stored, file.name)
-        return cls(file, whole, plot.on_white(whole), gain)
+        return cls(file, whole, plot.on_white(whole), gain, stored.dtype)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Clip:
 
     video: Video  # every frame as the file has it: for a result that is saved
     frames: Array  # the part to study, prepared as `Picture.pixels` is
+    gain: int  # by which `frames` were brightened
 
 
 def picture(path: PathLike, sample: str = "astronaut", *, min_size: int = 32) -> Picture:
@@ -85,7 +88,7 @@ def clip(
         )
     gain = min(map(plot.headroom, stored))
     _introduce(path, first)
-    return Clip(video, np.stack([plot.on_white(as_image(frame * gain)) for frame in stored]))
+    return Clip(video, np.stack([plot.on_white(as_image(frame * gain)) for frame in stored]), gain)
 
 
 def save(folder: PathLike, name: str, result: Any, *, like: Picture | Clip | None = None) -> Path:
@@ -100,6 +103,8 @@ def write(folder: PathLike, name: str, result: Any, *, like: Picture | Clip | No
 
     like: what the result was made from, whose depth, metadata, timing and sound it keeps.
     """
+    if isinstance(like, Picture) and like.dtype.kind == "f":
+        name = re.sub(r"\.png$", ".tif", name)  # a PNG would clip and round the floats
     file = new_file(folder, name)
     if isinstance(result, plot.Figure):
         with replacing(file) as scratch:

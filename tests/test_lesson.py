@@ -16,6 +16,12 @@ def test_a_dim_picture_with_alpha_is_shown_bright_and_saved_as_it_was(tmp_path, 
     assert "50 pixels wide and 40 high" in said and "On the sample" in said and saved.as_posix() in said
 
 
+def test_the_result_of_a_float_file_is_neither_clipped_nor_rounded(tmp_path):
+    epikit.write_image(file := tmp_path / "a.tif", pixels := np.float32(np.eye(32) * 1.5 - 1e-6))
+    saved = lesson.write(tmp_path, "b.png", pixels, like=lesson.picture(file))
+    assert saved.name == "b.tif" and np.array_equal(epikit.read_image(saved), pixels)
+
+
 def test_a_tiny_picture_and_a_start_past_the_end_are_refused_in_words(tmp_path):
     epikit.write_image(file := tmp_path / "tiny.png", np.zeros((16, 17)))
     with pytest.raises(ValueError, match=r"17 pixels wide and 16 high, but .* at least 32"):

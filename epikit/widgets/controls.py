@@ -8,7 +8,11 @@ import ipywidgets
 from ..basics.image import Array
 from ..plot import window
 
-LOOK = {"style": {"description_width": "170px"}, "layout": {"width": "440px"}}
+
+def look(label: str) -> dict[str, Any]:
+    """A control's label, with room for all of it."""
+    room = max(170, 7 * len(label))
+    return {"description": label, "style": {"description_width": f"{room}px"}, "layout": {"width": f"{room + 270}px"}}
 
 
 def slider(label: str, values: Iterable[Any], value: Any = None) -> ipywidgets.SelectionSlider:
@@ -38,4 +42,4 @@ def detailed_place(picture: Array, size: int) -> dict[str, int]:
 
 
 def _control(kind: Any, label: str, options: Any, value: Any) -> Any:
-    return kind(description=label, options=options, **LOOK, **({} if value is None else {"value": value}))
+    return kind(options=options, **look(label), **({} if value is None else {"value": value}))

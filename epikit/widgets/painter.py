@@ -11,7 +11,7 @@ import traitlets
 from PIL import Image, ImageDraw, ImageOps
 
 from ..basics.image import Array
-from .controls import LOOK
+from .controls import look
 
 SIZE = 880, 600  # the most pixels that the canvas has, across and down
 
@@ -29,7 +29,7 @@ class Painter(ipywidgets.VBox):
     def __init__(self) -> None:
         self.canvas, self.undo = _Canvas(), ipywidgets.Button(description="Undo a stroke", icon="undo")
         brush = ipywidgets.FloatSlider(
-            3, min=0.5, max=15, step=0.5, description="brush (% of the width)", **LOOK
+            3, min=0.5, max=15, step=0.5, **look("brush (% of the width)")
         )
         ipywidgets.dlink((brush, "value"), (self.canvas, "brush"))
         self.undo.on_click(lambda _: setattr(self.canvas, "strokes", self.canvas.strokes[:-1]))

@@ -7,11 +7,11 @@ function add(parent, tag, properties) {
 
 function render({ model, el }) {
   const label = model.get("label");
-  el.className = "widget-inline-hbox widget-text";
-  el.style.width = "auto";
-  const chooser = add(el, "input", { type: "file", hidden: true });
-  const button = add(el, "button", { textContent: `Upload ${label}`, className: "jupyter-button widget-button" });
-  const box = add(el, "input", { type: "text", placeholder: `or type the path of ${label}, and press Enter` });
+  const row = add(el, "div", { className: "widget-inline-hbox widget-text" });
+  row.style.width = "auto";
+  const chooser = add(row, "input", { type: "file", hidden: true });
+  const button = add(row, "button", { textContent: `Upload ${label}`, className: "jupyter-button widget-button" });
+  const box = add(row, "input", { type: "text", placeholder: `or type the path of ${label}, and press Enter` });
   button.style.cssText = "width: 220px; margin-right: 4px";
   box.style.cssText = "width: 420px; flex: 0 1 auto";
 

@@ -78,7 +78,7 @@ class Playground(ipywidgets.VBox):
                 "damaged": damaged,
                 "the saved file" if saved else "preview": repaired,
             }.items():
-                score = f"\n{psnr(truth, image):.1f} dB in this square" if (damaged != truth).any() else ""
+                score = f"\n{_score(truth, image)} in this square" if (damaged != truth).any() else ""
                 panels[name + score] = image
             return plot.images(panels, place=(self.source.pixels, square))
 
@@ -92,9 +92,13 @@ class Playground(ipywidgets.VBox):
         file, truth = self.save(), self.source.pixels
         damaged, repaired = map(plot.on_white, *self.saved.values())
         score = (
-            f"The whole picture scores {psnr(truth, repaired):.1f} dB. " if (damaged != truth).any() else ""
+            f"Over the whole picture: {_score(truth, repaired)}. " if (damaged != truth).any() else ""
         )
         return f"{score}Saved {file.absolute()}"
 
     def __repr__(self) -> str:
         return f"Run this notebook to get a playground here, with tabs for: {', '.join(self.tabs.titles)}"
+
+
+def _score(truth: Array, estimate: Array) -> str:
+    return "exact" if (score := psnr(truth, estimate)) > 100 else f"{score:.1f} dB"

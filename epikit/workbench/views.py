@@ -18,6 +18,7 @@ from .source import Source
 
 FITTED = {"max_width": "100%", "align_self": "flex-start"}
 STILL = 400  # the most pixels across a still figure's panel, so that noise can be seen
+ZOOMS = 1, 2, 3, 4, 6, 8, 12, 16, 32
 FRAMES = 7  # of a clip, spread over its length
 PLAYABLE, MAX_PLAYED = (".mp4", ".webm"), 50_000_000  # bytes
 
@@ -48,7 +49,7 @@ class Comparison:
             whole := np.asarray(after), size, (self.place["down"] / 100, self.place["across"] / 100)
         )
         return plot.images(
-            dict(zip(self.titles, (before.resize(after.size), whole))), zoom=square, place=(whole, square)
+            dict(zip(self.titles, (np.asarray(before.resize(after.size)), whole))), zoom=square, place=(whole, square)
         )
 
     def wipe(self, line: int, zoom: int, across: int, down: int, frame: int | None = None) -> plot.Figure:
@@ -57,11 +58,13 @@ class Comparison:
 
     def live(self) -> Any:
         """The wipe with its sliders, what the method found, and a player for a clip."""
+        width = self.pairs[self.middle][1].width  # noise shows only where a pixel is not reduced
         controls = {
             "line": widgets.slider("wipe (%)", range(101), 50),
-            "zoom": widgets.slider("zoom (times)", [1, 2, 3, 4, 6, 8, 12, 16, 32], 2),
+            "zoom": widgets.slider("zoom (times)", ZOOMS, next(z for z in ZOOMS if z >= min(width / 600, 32))),
             **place_sliders(**self.place),
         }
+        controls["line"].layout.width = "890px"
         if len(self.pairs) > 1:
             controls["frame"] = widgets.slider("frame", self.pairs, self.middle)
         parts, file = [widgets.live(self.wipe, **controls)], self.result.file
