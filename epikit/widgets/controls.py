@@ -12,7 +12,11 @@ from ..plot import window
 def look(label: str) -> dict[str, Any]:
     """A control's label, with room for all of it."""
     room = max(170, 7 * len(label))
-    return {"description": label, "style": {"description_width": f"{room}px"}, "layout": {"width": f"{room + 270}px"}}
+    return {
+        "description": label,
+        "style": {"description_width": f"{room}px"},
+        "layout": {"width": f"{room + 270}px"},
+    }
 
 
 def slider(label: str, values: Iterable[Any], value: Any = None) -> ipywidgets.SelectionSlider:

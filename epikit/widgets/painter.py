@@ -28,9 +28,7 @@ class Painter(ipywidgets.VBox):
 
     def __init__(self) -> None:
         self.canvas, self.undo = _Canvas(), ipywidgets.Button(description="Undo a stroke", icon="undo")
-        brush = ipywidgets.FloatSlider(
-            3, min=0.5, max=15, step=0.5, **look("brush (% of the width)")
-        )
+        brush = ipywidgets.FloatSlider(3, min=0.5, max=15, step=0.5, **look("brush (% of the width)"))
         ipywidgets.dlink((brush, "value"), (self.canvas, "brush"))
         self.undo.on_click(lambda _: setattr(self.canvas, "strokes", self.canvas.strokes[:-1]))
         hint = ipywidgets.Label("Paint over all that should go, with its shadow and a small margin.")

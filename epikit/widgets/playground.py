@@ -91,9 +91,7 @@ class Playground(ipywidgets.VBox):
     def _on_save(self) -> str:
         file, truth = self.save(), self.source.pixels
         damaged, repaired = map(plot.on_white, *self.saved.values())
-        score = (
-            f"Over the whole picture: {_score(truth, repaired)}. " if (damaged != truth).any() else ""
-        )
+        score = f"Over the whole picture: {_score(truth, repaired)}. " if (damaged != truth).any() else ""
         return f"{score}Saved {file.absolute()}"
 
     def __repr__(self) -> str:

@@ -84,15 +84,13 @@ class Job:
         return Result(opened.path, file.absolute(), work.note(), work.evidence)
 
     def _denoise(self, source: Source) -> Work:
-        noise = epikit.estimate_noise(source.first, channel_axis=source.channel_axis)
         options: dict[str, Any] = {"effort": self.effort, "channel_axis": source.channel_axis}
+        noise = epikit.estimate_noise(source.frames, channel_axis=source.channel_axis)
+        drawing = noise.plot if noise.sigma else None
         if source.is_picture:
-            return Work([epikit.denoise(source.first, noise, **options)], noise.__repr__, noise.plot)
-        return Work(
-            epikit.denoise_video(source.frames, **options),
-            lambda: f"In the first frame: {noise!r}",
-            noise.plot,
-        )
+            return Work([epikit.denoise(source.first, noise, **options)], noise.__repr__, drawing)
+        note = f"{noise!r} That is at the start of the clip; the noise is measured again as it goes on."
+        return Work(epikit.denoise_video(source.frames, **options), lambda: note, drawing)
 
     def _upscale(self, source: Source) -> Work:
         if source.channel_axis is not None and np.atleast_3d(source.first).shape[2] not in (1, 3):

@@ -49,7 +49,9 @@ class Comparison:
             whole := np.asarray(after), size, (self.place["down"] / 100, self.place["across"] / 100)
         )
         return plot.images(
-            dict(zip(self.titles, (np.asarray(before.resize(after.size)), whole))), zoom=square, place=(whole, square)
+            dict(zip(self.titles, (np.asarray(before.resize(after.size)), whole))),
+            zoom=square,
+            place=(whole, square),
         )
 
     def wipe(self, line: int, zoom: int, across: int, down: int, frame: int | None = None) -> plot.Figure:
@@ -61,7 +63,9 @@ class Comparison:
         width = self.pairs[self.middle][1].width  # noise shows only where a pixel is not reduced
         controls = {
             "line": widgets.slider("wipe (%)", range(101), 50),
-            "zoom": widgets.slider("zoom (times)", ZOOMS, next(z for z in ZOOMS if z >= min(width / 600, 32))),
+            "zoom": widgets.slider(
+                "zoom (times)", ZOOMS, next(z for z in ZOOMS if z >= min(width / 600, 32))
+            ),
             **place_sliders(**self.place),
         }
         controls["line"].layout.width = "890px"
