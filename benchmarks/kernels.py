@@ -15,7 +15,8 @@ from speed import seconds
 import epikit
 from epikit.experiments.data import markdown
 from epikit.factored.consistency import STEPS
-from epikit.solvers.matching import GUESSES, MATCHES
+from epikit.factored.rebuild import GUESSES
+from epikit.solvers.matching import MATCHES
 from epikit.sparse.sliding import centered, sample
 
 IMAGE = picture("CIF")
@@ -70,7 +71,7 @@ KERNELS = {
     "Search by propagation, counted at its most": (
         "_kernels.search.improve",
         FACTORIZE,
-        lambda *a: 4 * a[0].window.size * (3 * MATCHES + 8 + GUESSES) * a[-1].size / MATCHES,
+        lambda *a: 4 * a[0].window.size * (3 * MATCHES + 8 + GUESSES) * a[-2].size / MATCHES,
     ),
     "Weights of the matches": ("solvers.blending.fit", FACTORIZE, solves),
     "Painting patches": (
@@ -80,7 +81,7 @@ KERNELS = {
     ),
     # At scale 2 a reduction, or its adjoint, takes 18 operations a pixel.
     "Conjugate gradients": (
-        "factored.consistency._correct",
+        "factored.consistency.correct",
         FACTORIZE,
         lambda plane, *_: 18 * (2 * STEPS + 1) * plane.size,
     ),

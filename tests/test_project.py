@@ -102,6 +102,7 @@ def test_kernels_return_no_array():
         ast.unparse(node.returns)
         for file in (ROOT / "epikit").rglob("*.py")
         for node in ast.walk(ast.parse(file.read_bytes()))
-        if isinstance(node, ast.FunctionDef) and "kernel" in map(ast.unparse, node.decorator_list)
+        if isinstance(node, ast.FunctionDef)
+        and {"kernel", "exact", "uncounted"} & set(map(ast.unparse, node.decorator_list))
     }
     assert returns == {"None", "int", "float"}

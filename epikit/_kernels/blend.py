@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .jit import Array, inlined, kernel
+from .jit import Array, exact, inlined, uncounted
 from .lanes import LANES, load, splat, sqrt, store, transposed
 from .search import Runs, address, unpack
 
@@ -12,7 +12,7 @@ SQUARE = LANES * LANES
 ROWS = 4  # of a patch that are painted at once
 
 
-@kernel
+@exact
 def fit(queries: Any, atoms: Any, runs: Runs, found: Any, start: int, ridges: Array) -> None:
     """Fill in the weights, errors and energies of the query rows from `start` on, eight queries at once."""
     down, across = queries.down, queries.across
@@ -115,7 +115,7 @@ def _misfit(vectors: Array, n: int, length: int, results: Array) -> None:
     store(results, (n + 1) * LANES, energy)
 
 
-@kernel
+@uncounted
 def add_patches(
     source: Array,
     shape: tuple[int, int, int],
@@ -132,30 +132,30 @@ def add_patches(
     """Add each query's patch to `out` and its weight to `cover`. Zeros pad `taper` to tiles of 4x8."""
     channels, height, pitch = shape
     width, span = cover.shape[1], taper.shape[1]
-    for i in range(len(tops)):
-        for r in range(0, size, ROWS):
-            r1, r2, r3 = (
-                min(1, size - r - 1) * pitch,
-                min(2, size - r - 1) * pitch,
-                min(3, size - r - 1) * pitch,
-            )
-            for left in range(0, size, LANES):
-                at = r * span + left
-                u0, u1 = load(taper, at), load(taper, at + span)
-                u2, u3 = load(taper, at + 2 * span), load(taper, at + 3 * span)
-                for j in range(len(lefts)):
-                    sure, to = confidence[i, j], (tops[i] + r) * width + lefts[j] + left
-                    t0, t1, t2, t3 = sure * u0, sure * u1, sure * u2, sure * u3
-                    for row, value in enumerate((t0, t1, t2, t3)):
-                        store(cover, to + row * width, load(cover, to + row * width) + value)
-                    for c in range(channels):
+    for c in range(channels):  # one at a time, so that the rows around a patch stay in the cache
+        for i in range(len(tops)):
+            for r in range(0, size, ROWS):
+                rest = size - r - 1
+                r1, r2, r3 = min(1, rest) * pitch, min(2, rest) * pitch, min(3, rest) * pitch
+                for left in range(0, size, LANES):
+                    at, corner = r * span + left, (c * height + r) * pitch + left
+                    u0, u1 = load(taper, at), load(taper, at + span)
+                    u2, u3 = load(taper, at + 2 * span), load(taper, at + 3 * span)
+                    for j in range(len(lefts)):
                         s0 = s1 = s2 = s3 = splat(0)
-                        corner = (c * height + r) * pitch + left
                         for k in range(matches.shape[2]):
                             (y, x), w = unpack(matches[i, j, k]), weights[i, j, k]
                             at = corner + y * pitch + x
                             s0, s1 = s0 + w * load(source, at), s1 + w * load(source, at + r1)
                             s2, s3 = s2 + w * load(source, at + r2), s3 + w * load(source, at + r3)
-                        for row, value in enumerate((s0 * t0, s1 * t1, s2 * t2, s3 * t3)):
-                            at = c * cover.size + to + row * width
-                            store(out, at, load(out, at) + value)
+                        sure, to = confidence[i, j], (tops[i] + r) * width + lefts[j] + left
+                        t0, t1, t2, t3 = sure * u0, sure * u1, sure * u2, sure * u3
+                        _add_rows(out, c * cover.size + to, width, (s0 * t0, s1 * t1, s2 * t2, s3 * t3))
+                        if c == 0:
+                            _add_rows(cover, to, width, (t0, t1, t2, t3))
+
+
+@inlined
+def _add_rows(plane: Array, at: int, pitch: int, rows: Any) -> None:
+    for r, row in enumerate(rows):
+        store(plane, at + r * pitch, load(plane, at + r * pitch) + row)

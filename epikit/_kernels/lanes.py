@@ -191,7 +191,7 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             vectors = _vectors(context, builder, signature, args)
-            return getattr(builder, instruction)(*vectors, flags=_FUSE)
+            return getattr(builder, instruction)(*vectors, flags=_FUSE if context.fastmath else ())
 
         return _lanes_among(left, right)(left, right), emit
 

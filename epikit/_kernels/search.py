@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .jit import Array, inlined, kernel
-from .lanes import LANES, load, shifted, splat, store, totals, where_less
+from .jit import Array, inlined, uncounted
+from .lanes import LANES, load, shifted, splat, store, total, totals, where_less
 
 MOST_TRIED = 256  # candidates that the low bits of a key can tell apart
 FAR = np.float32(2.0**100)  # the distance of a match that does not exist; its low bits name candidate 0
@@ -58,7 +58,16 @@ def address(atoms: Any, place: int, row_phase: int, column_phase: int) -> int:
     return row + atoms.columns[np.uint64(atoms.step * x + column_phase)]
 
 
-@kernel
+def workspace(runs: Runs) -> tuple[Array, ...]:
+    """The arrays that one call of `improve` works in."""
+    tried, corners = np.zeros((2, MOST_TRIED), np.int64)
+    costs, *ranking = np.zeros((4, MOST_TRIED), np.float32)
+    patch, squares = np.empty((2, *runs.weights.shape), np.float32), np.zeros((MOST_TRIED, LANES), np.float32)
+    bits = (numbers.view(np.int32) for numbers in ranking)
+    return tried, corners, np.zeros(64 * 64, np.int32), *patch, squares, costs, *ranking, *bits
+
+
+@uncounted
 def improve(
     queries: Any,
     atoms: Any,
@@ -67,9 +76,11 @@ def improve(
     start: int,
     sweep: int,
     guesses: int,
+    floor: np.float32,
     skip_own: bool,
     new: Array,
     distances: Array,
+    scratch: Any,
 ) -> None:
     """Fill `new` with better matches than `old`, nearest first, for the query rows from `start` on.
 
@@ -77,12 +88,8 @@ def improve(
     """
     down, across, limits = queries.down, queries.across, atoms.cost.shape
     n_rows, n_columns, wanted = new.shape
-    tried, seen = np.empty(MOST_TRIED, np.int64), np.zeros(4096, np.int32)
-    query, weights = np.empty_like(runs.weights), np.empty_like(runs.weights)
-    squares, scores = np.zeros((MOST_TRIED, LANES), np.float32), np.empty(MOST_TRIED, np.float32)
-    keys, best = np.empty(MOST_TRIED, np.float32), np.empty(wanted + 2 * LANES, np.float32)
-    costs, corners = np.zeros(MOST_TRIED, np.float32), np.zeros(MOST_TRIED, np.int64)
-    score_bits, key_bits, best_bits = scores.view(np.int32), keys.view(np.int32), best.view(np.int32)
+    tried, corners, seen, query, weights, squares, costs, scores, keys, best = scratch[:10]
+    score_bits, key_bits, best_bits = scratch[10:]
     way = 1 - 2 * (sweep & 1)
     for row in range(n_rows) if way > 0 else range(n_rows - 1, -1, -1):
         for j in range(n_columns) if way > 0 else range(n_columns - 1, -1, -1):
@@ -90,19 +97,19 @@ def improve(
             row_phase, column_phase = down.phases[i], across.phases[j]
             stamp = 1 + (row * n_columns + j) * atoms.cost.size
             own = pack(down.starts[i], across.starts[j]) if skip_own else -1
-            _read(queries, runs, down.offsets[i] + across.offsets[j], query, weights)
+            least = floor * _read(queries, runs, down.offsets[i] + across.offsets[j], query, weights)
             listed = _inherit(down.starts, across.starts, old, new, start, i, j, way, tried)
             scored, kept, worst = 0, 0, FAR
             for stage in range(2):
                 count = _sift(tried, scored, listed, own, seen, stamp, limits)
                 for c in range(np.uint64(scored), np.uint64(count)):
-                    y, x = unpack(tried[c])
                     corners[c] = address(atoms, tried[c], row_phase, column_phase)
+                    y, x = unpack(tried[c])
                     costs[c] = atoms.cost[np.uint64(y), np.uint64(x)]
                 for c in range(scored, count, 4):
                     _squares(atoms.features, corners, c, runs.in_atoms, query, weights, squares)
                 for c in range(scored, count, LANES):
-                    store(scores, c, totals(squares, c * LANES) * load(costs, c) + TINY)
+                    store(scores, c, (totals(squares, c * LANES) + least) * load(costs, c) + TINY)
                 for c in range(scored, count):
                     key_bits[np.uint64(kept)] = score_bits[np.uint64(c)] & -MOST_TRIED | c
                     kept += scores[np.uint64(c)] < worst
@@ -120,12 +127,15 @@ def improve(
 
 
 @inlined
-def _read(queries: Any, runs: Runs, at: int, query: Array, weights: Array) -> None:
-    """Copy out one query, and the weight of each of its pixels."""
+def _read(queries: Any, runs: Runs, at: int, query: Array, weights: Array) -> Any:
+    """Copy out one query and the weight of each of its pixels, and return its energy."""
+    energy = splat(0)
     for r in range(len(query)):
         run = at + runs.in_queries[r]
         store(query, r * LANES, load(queries.features, run))
         store(weights, r * LANES, load(queries.emphasis, run) * load(runs.weights, r * LANES))
+        energy += load(query, r * LANES) * load(query, r * LANES) * load(weights, r * LANES)
+    return total(energy)
 
 
 @inlined

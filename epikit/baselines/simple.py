@@ -9,7 +9,6 @@ from ..basics.color import from_planes, to_planes
 from ..basics.image import Array, as_image
 from ..basics.resample import Grid, as_scale, cubic, grid_above
 from ..factored.factorize import low_copy
-from ..factored.growth import CELL
 from ..factored.stopping import Goal
 
 ITERATIONS = 20
@@ -65,9 +64,14 @@ def project_back(grid: Grid, planes: Array, low: Array, iterations: int = ITERAT
 
 
 def paste_cells(
-    image: ArrayLike, fraction: float = 0.10, *, scale: float = 2, random_state: int | None = None
+    image: ArrayLike,
+    fraction: float = 0.10,
+    *,
+    scale: float = 2,
+    cell_size: int = 4,
+    random_state: int | None = None,
 ) -> Pasted:
-    """Store the 4x4 cells that back-projection gets most wrong, and paste them back.
+    """Store the cells that back-projection gets most wrong, and paste them back.
 
     Parameters
     ----------
@@ -77,6 +81,8 @@ def paste_cells(
         The largest share of its pixels to store.
     scale : float
         How much smaller each side of the low-resolution copy is.
+    cell_size : int
+        The side of a cell. `factorize` stores cells of 2x2.
     random_state : int, optional
         With a seed, the cells are drawn at random instead.
 
@@ -101,7 +107,7 @@ def paste_cells(
     grid, truth = Grid(pixels.shape[:2], as_scale(scale)), to_planes(pixels)
     low = to_planes(low_copy(pixels, grid))
     planes = project_back(grid, grid.enlarge(low, cubic), low)
-    rows, columns = np.indices(grid.shape) // CELL
+    rows, columns = np.indices(grid.shape) // cell_size
     cells = rows * (columns.max() + 1) + columns
     errors = np.bincount(cells.ravel(), np.square(planes - truth).sum(axis=0).ravel())
     order = (

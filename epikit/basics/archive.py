@@ -19,7 +19,7 @@ import numpy as np
 from .atomic import PathLike, as_path, replacing
 from .image import MAX_PIXELS, Array
 
-VERSION = 1
+VERSION = 2
 HEADER = "epikit.json"
 MAX_HEADER_BYTES = 1 << 24
 MAX_HELD_BYTES = 1 << 25  # a larger file is not kept in memory

@@ -1,23 +1,22 @@
-"""Making an estimate agree with all that is known: the stored pixels, and the low-resolution image.
-
-With D the reduction and M the diagonal mask of unstored pixels, the likeliest correction is
-M D' (D M D' + s I)^-1 (low - D x). Alternating paste and back-projection crawls toward that;
-a few steps of conjugate gradients reach it, and so recover pixels beside the stored ones.
-"""
+"""Making an estimate agree with all that is known: the stored pixels, and the low-resolution image."""
 
 import functools
 from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.jit import kernel
-from ..basics.banded import Banded, apply, multiply
-from ..basics.image import Array
+from .._kernels.gradients import correct
+from ..basics.banded import Banded, apply
+from ..basics.color import has_alpha, to_planes
+from ..basics.image import Array, depth_of
 from ..basics.parallel import even_spans
 from ..basics.resample import Grid, reduction_matrix
 
-SLACK = 0.012  # s over the diagonal of D D': the low image is rounded, so it is not to be met exactly
-STEPS = 4
+SLACK = 0.012  # the least s, over the diagonal of D D'
+ROUNDING = (
+    0.3  # the share of the low image's rounding that one correction allows for, since a rebuild makes several
+)
+STEPS = 4  # of conjugate gradients; few are enough, since each correction goes on from the last
 BAND = 176  # rows that a thread takes at a time
 MARGIN = 4  # low rows past which a band no longer feels its neighbour
 
@@ -31,91 +30,82 @@ class Band(NamedTuple):
     reduce: tuple[Banded, Banded]
     adjoint: tuple[Banded, Banded]
     squares: tuple[Banded, Banded]
-    slack: float
+    slack: np.float32
 
 
 @functools.lru_cache(8)
 def bands(grid: Grid) -> list[Band]:
     down, across = (reduction_matrix(side, grid.scale) for side in grid.shape)
-    wide = [Banded.of(matrix) for matrix in (across, across.T, across.power(2))]
-    result = []
+    wide = [Banded.of(matrix) for matrix in (across, across.T, across * across)]
+    slack, result = np.float32(SLACK / grid.scale**2), []
     for core in even_spans(grid.shape[0], BAND):
         low_rows = slice(max(core.start // grid.scale - MARGIN, 0), core.stop // grid.scale + 1 + MARGIN)
         touched = down[low_rows].indices
         rows = slice(min(int(touched.min()), core.start), max(int(touched.max()) + 1, core.stop))
         part = down[low_rows, rows]
-        reduce, adjoint, squares = zip(map(Banded.of, (part, part.T, part.power(2))), wide)
-        result.append(Band(low_rows, rows, core, reduce, adjoint, squares, SLACK / float(grid.scale) ** 2))
+        reduce, adjoint, squares = zip(map(Banded.of, (part, part.T, part * part)), wide)
+        result.append(Band(low_rows, rows, core, reduce, adjoint, squares, slack))
     return result
 
 
-class Constraints:
-    """What is known of one band. `stored` counts only where `mask` is set; planes are CxHxW."""
+class Low(NamedTuple):
+    """The planes of a low image, and what rounding and clipping have done to them."""
 
-    def __init__(self, band: Band, low: Array, mask: Array, stored: Array) -> None:
-        self.band, self.low, self.stored = band, low[:, band.low_rows], stored[:, band.rows]
-        self.free = ~mask[band.rows]
-        self.inverse_diagonal = 1 / (apply(self.free[None], *band.squares)[0] + band.slack)
+    planes: Array
+    noise: np.float32  # the variance of rounding
+    clipped: bool  # whether black and white may stand for an overshoot that was cut
 
-    def enforce(self, planes: Array) -> Array:
-        """Correct the band's `rows` in place, and return its `core`."""
-        band = self.band
-        for plane, low, stored in zip(planes, self.low, self.stored):
-            known = low, stored, self.free, self.inverse_diagonal
-            _correct(plane, *known, band.reduce, band.adjoint, np.float32(band.slack))
-        return planes[:, band.core.start - band.rows.start : band.core.stop - band.rows.start]
+    @classmethod
+    def of(cls, image: Array) -> "Low":
+        level = 1 / 255 if depth_of(image) == np.uint8 else 0
+        # With alpha, a rule for white would free the alpha plane but not the colours that it multiplies.
+        return cls(to_planes(image), np.float32(level**2 / 12), not has_alpha(image))
 
 
-@kernel
-def _correct(
-    plane: Array,
-    low: Array,
-    stored: Array,
-    free: Array,
-    inverse_diagonal: Array,
-    reduce: tuple[Banded, Banded],
-    adjoint: tuple[Banded, Banded],
-    slack: np.float32,
-) -> None:
-    (height, width), (rows, columns) = plane.shape, low.shape
-    change, image = np.empty((height, width), np.float32), np.empty((rows, columns), np.float32)
-    residual, direction = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.float32)
-    for y in range(height):
-        for x in range(width):
-            guess, exact = plane[y, x], stored[y, x]
-            plane[y, x] = guess if free[y, x] else exact
-    multiply(plane, reduce[0], reduce[1], image)
-    size = np.float32(0)
-    for y in range(rows):
-        for x in range(columns):
-            gap = low[y, x] - image[y, x]
-            # Black and white in the low image may stand for an overshoot that was clipped.
-            clipped = ((low[y, x] == 0) & (gap > 0)) | ((low[y, x] == 1) & (gap < 0))
-            residual[y, x] = np.float32(0) if clipped else gap
-            direction[y, x] = inverse_diagonal[y, x] * residual[y, x]
-            size += direction[y, x] * residual[y, x]
-    for _ in range(STEPS):
-        if size < 1e-25:
-            break
-        multiply(direction, adjoint[0], adjoint[1], change)
-        for y in range(height):
-            for x in range(width):
-                change[y, x] *= np.float32(free[y, x])
-        multiply(change, reduce[0], reduce[1], image)
-        curvature = smaller = np.float32(0)
-        for y in range(rows):
-            for x in range(columns):
-                image[y, x] += slack * direction[y, x]
-                curvature += direction[y, x] * image[y, x]
-        step = size / curvature
-        for y in range(height):
-            for x in range(width):
-                plane[y, x] += step * change[y, x]
-        for y in range(rows):
-            for x in range(columns):
-                residual[y, x] -= step * image[y, x]
-                smaller += inverse_diagonal[y, x] * residual[y, x] * residual[y, x]
-        for y in range(rows):
-            for x in range(columns):
-                direction[y, x] = inverse_diagonal[y, x] * residual[y, x] + smaller / size * direction[y, x]
-        size = smaller
+class Known(NamedTuple):
+    """What is known of one band. `doubt` is how far each pixel may move: about 1, and 0 if it is stored."""
+
+    band: Band
+    low: Low
+    places: Array  # of the stored pixels, as flat indices
+    values: Array
+    doubt: Array
+    diagonal: Array
+
+    @classmethod
+    def of(cls, band: Band, low: Low, mask: Array, stored: Array, doubt: Array) -> "Known":
+        """From whole CxHxW planes, of which `stored` counts where `mask` is set, and the band's `doubt`."""
+        places, doubt = np.flatnonzero(mask[band.rows]), doubt * ~mask[band.rows]
+        values = np.array([plane[band.rows].take(places) for plane in stored])
+        diagonal = apply(doubt[None], *band.squares)[0]
+        return cls(band, low, places, values, doubt, diagonal)
+
+
+def make_consistent(planes: Array, known: Known) -> Array:
+    """Paste the stored pixels, and move the others so that the picture x reduces to the low image.
+
+        x += V D' (D V D' + s I)^-1 (low - D x)
+
+    D is the reduction, and V has the doubts on its diagonal. Back-projection crawls toward this correction,
+    and conjugate gradients reach it. The slack s grows as the gap low - D x shrinks to the low image's own
+    rounding, which would otherwise be sharpened into noise.
+
+    The planes are a band's `rows`, changed in place; its `core` is returned.
+    """
+    band = known.band
+    for plane, low, values in zip(planes, known.low.planes[:, band.low_rows], known.values):
+        plane.reshape(-1)[known.places] = values
+        correct(
+            plane,
+            low,
+            known.low.noise,
+            known.low.clipped,
+            known.doubt,
+            known.diagonal,
+            band.reduce,
+            band.adjoint,
+            band.slack,
+            np.float32(ROUNDING),
+            STEPS,
+        )
+    return planes[:, band.core.start - band.rows.start : band.core.stop - band.rows.start]

@@ -1,25 +1,26 @@
-"""Pixels as they are saved: the stored ones packed in an atlas, and all as differences that compress well."""
+"""Pixels and places as they are saved: as small differences, which compress well."""
 
 import math
 
 import numpy as np
 
 from ..basics.image import Array, as_image, depth_of, quantize
-from .growth import CELL
+from ..basics.resample import Grid
+from .twins import Twins
 
 DEPTHS = {1: np.uint8, 2: np.uint16, 4: np.float32}  # by bytes a value
 
 
-def atlas_places(mask: Array) -> tuple[tuple[int, int], Array, Array]:
+def atlas_places(mask: Array, cell: int = 4) -> tuple[tuple[int, int], Array, Array]:
     """The atlas's shape, and the row and column there of each stored pixel.
 
-    Every 4x4 cell with a stored pixel takes the next place in a near-square grid, in reading order.
+    Every cell with a stored pixel takes the next place in a near-square grid, in reading order.
     """
     y, x = np.nonzero(mask)
-    cells, ranks = np.unique(y // CELL * mask.shape[1] + x // CELL, return_inverse=True)
+    cells, ranks = np.unique(y // cell * mask.shape[1] + x // cell, return_inverse=True)
     across = max(math.ceil(math.sqrt(len(cells))), 1)
     down = max(math.ceil(len(cells) / across), 1)
-    return (down * CELL, across * CELL), ranks // across * CELL + y % CELL, ranks % across * CELL + x % CELL
+    return (down * cell, across * cell), ranks // across * cell + y % cell, ranks % across * cell + x % cell
 
 
 def encode(image: Array) -> Array:
@@ -38,6 +39,55 @@ def decode(code: Array, shape: tuple[int, ...], name: str) -> Array:
     values = np.moveaxis(from_bytes(code), 0, 2)
     values = values.cumsum(axis=2, dtype=values.dtype).cumsum(axis=1, dtype=values.dtype)
     return as_image(values.view(DEPTHS[len(code)]).reshape(shape), f"its {name}")
+
+
+def encode_stored(pixels: Array, mask: Array, low: Array, grid: Grid) -> Array:
+    """The pixels under `mask` as bytes x channels x count: less their low pixel, less the channel before."""
+    depth = depth_of(pixels[:, None]) if len(pixels) else np.dtype(np.uint8)
+    values = _as_bits(pixels, depth, low) - _as_bits(_low_under(mask, low, grid), depth, low)
+    return np.ascontiguousarray(to_bytes(np.diff(values, axis=1, prepend=values.dtype.type(0)).T))
+
+
+def decode_stored(code: Array, mask: Array, low: Array, grid: Grid) -> Array:
+    """Undo `encode_stored`."""
+    guesses = _low_under(mask, low, grid)
+    if len(code) not in DEPTHS or code.shape[1:] != (math.prod(low.shape[2:]), len(guesses)):
+        raise ValueError(f"its pixels have shape {code.shape}, which does not fit a mask of {len(guesses)}")
+    values, depth = from_bytes(code).T, np.dtype(DEPTHS[len(code)])
+    values = values.cumsum(axis=1, dtype=values.dtype) + _as_bits(guesses, depth, low)
+    return (
+        as_image(values.view(depth)[:, None], "its pixels").reshape(guesses.shape) if len(values) else guesses
+    )
+
+
+def _low_under(mask: Array, low: Array, grid: Grid) -> Array:
+    """For each stored pixel, the low pixel in which its centre lies."""
+    p, q = grid.scale.numerator, grid.scale.denominator
+    return low[tuple((2 * at + 1) * q // (2 * p) for at in np.nonzero(mask))]
+
+
+def _as_bits(pixels: Array, depth: np.dtype, low: Array) -> Array:
+    return quantize(pixels, depth).view(f"u{depth.itemsize}").reshape(-1, math.prod(low.shape[2:]))
+
+
+def encode_indices(indices: Array) -> Array:
+    """Whole numbers as 4 x count bytes, each less the one before, modulo 2^32."""
+    return to_bytes(np.diff(indices, prepend=0).astype(np.uint32))
+
+
+def decode_indices(code: Array) -> Array:
+    if code.ndim != 2 or len(code) != 4:
+        raise ValueError(f"it has a list of places with shape {code.shape}")
+    return from_bytes(code).cumsum(dtype=np.uint32).astype(np.int32).astype(np.int64)
+
+
+def decode_twins(copies: Array, offsets: Array, mask: Array) -> Twins:
+    places, moves = decode_indices(copies), decode_indices(offsets)
+    if len(places) != len(moves) or any(
+        ((at < 0) | (at >= mask.size)).any() for at in (places, places + moves)
+    ):
+        raise ValueError("it has twins outside its picture")
+    return Twins(places, places + moves)
 
 
 def to_bytes(values: Array) -> Array:

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import NamedTuple
 
 from ..basics.image import Array, as_level
+from .twins import Twins
 
 DEFAULT_FRACTION = 0.10
 EXACT = 1e-6  # an error below this share of the picture's largest value is float32 rounding
@@ -50,4 +51,5 @@ class Growth(NamedTuple):
     counts: list[int]
     psnrs: list[float]
     reason: str
-    proven: Array  # which links between twins hold, as packed bits
+    cell_size: int = 1  # corners are multiples of this
+    twins: Twins = Twins()

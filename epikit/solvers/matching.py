@@ -78,11 +78,12 @@ def match(
     sweeps: range,
     *,
     guesses: int = GUESSES,
+    floor: float = 0,
     skip_own: bool = False,
 ) -> tuple[Array, Array]:
     """As many matches as before but nearer ones, nearest first, and their distances.
 
-        d(x, z) = cost(z) sum_p window_p emphasis_p (x_p - z_p)^2
+        d(x, z) = cost(z) (|x - z|^2 + floor |x|^2),  where |v|^2 = sum_p window_p emphasis_p v_p^2
 
     The numbers in `sweeps` seed the random guesses. With `skip_own`, the queries and the atoms are the same
     picture, and no patch may match itself.
@@ -92,7 +93,19 @@ def match(
     problem, distances = in_runs(queries, atoms), np.empty(matches.shape, np.float32)
 
     def work(old: Array, new: Array, sweep: int, rows: slice) -> None:
-        search.improve(*problem, old, rows.start, sweep, guesses, skip_own, new[rows], distances[rows])
+        scratch = search.workspace(problem[2])
+        search.improve(
+            *problem,
+            old,
+            rows.start,
+            sweep,
+            guesses,
+            np.float32(floor),
+            skip_own,
+            new[rows],
+            distances[rows],
+            scratch,
+        )
 
     for sweep in sweeps:
         old, matches = matches, np.empty_like(matches)

@@ -1,7 +1,12 @@
 import itertools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
+from scipy.ndimage import gaussian_filter
 
 import epikit
 from epikit import bicubic, downscale, factorize, psnr
@@ -16,7 +21,10 @@ METHODS = pytest.mark.parametrize("method", ["default", "paper"])
 def test_it_beats_pasting_as_many_cells(picture, scale):
     epitome = factorize(picture, scale=scale)
     assert 0.098 < epitome.fraction <= 0.10
-    assert psnr(picture, epitome.reconstruct()) > psnr(picture, paste_cells(picture, scale=scale).image) + 0.8
+    assert (
+        psnr(picture, epitome.reconstruct())
+        > psnr(picture, paste_cells(picture, scale=scale, cell_size=2).image) + 0.8
+    )
 
 
 @pytest.mark.parametrize(
@@ -122,6 +130,72 @@ def test_hidden_colour_makes_no_halo():
         assert abs(result[result[..., 3] > 0.02, :3] - [1, 0, 0]).max() < 0.01
 
 
+@METHODS
+@pytest.mark.parametrize("alpha", [64, np.arange(48) * 5], ids=["even", "from clear to solid"])
+def test_goals_hold_for_a_translucent_picture(photo, method, alpha):
+    image = np.dstack([photo[:48, :48], np.broadcast_to(alpha, (48, 48)).astype(np.uint8)])
+    if method == "paper":  # it does not paste, so nothing can bring back a colour that is wholly hidden
+        image[..., 3] = np.maximum(image[..., 3], 20)
+    epitome = factorize(image, method=method, psnr=40)
+    assert epitome.history[-1].psnr == pytest.approx(psnr(image, epitome.reconstruct()), abs=1e-3)
+    assert epitome.history[-1].psnr >= 40
+
+
+def page():
+    sheet = Image.new("L", (160, 96), 255)
+    for line in range(8):
+        words = ["same", "letters", "come", "in", "many", "other", "lines", "and", "places"]
+        ImageDraw.Draw(sheet).text((line, 12 * line), " ".join(np.roll(words, 2 * line)), 0, font_size=11)
+    return np.array(sheet)
+
+
+def test_a_tolerance_holds_in_the_saved_file_on_another_processor(photo, tmp_path):
+    image = np.vstack([np.dstack([page()[:, :128]] * 3), photo[:32]])
+    epitome = factorize(image, tolerance=5 / 255)
+    epitome.save(tmp_path / "a.epi")
+    script = "import sys, numpy, epikit; numpy.save(sys.argv[2], epikit.load(sys.argv[1]).reconstruct())"
+    command = [sys.executable, "-c", script, tmp_path / "a.epi", tmp_path / "a.npy"]
+    subprocess.run(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}, check=True)
+    there = np.load(tmp_path / "a.npy")
+    assert np.array_equal(there, epitome.reconstruct())
+    assert np.square(255 * there - image).reshape(32, 4, 32, 12).mean(axis=(1, 3)).max() <= 25.001
+
+
+def test_letters_learn_from_their_like_in_other_lines(monkeypatch):
+    far = factorize(page()).history[-1].psnr
+    monkeypatch.setattr("epikit.solvers.hashing.PROBES", ())
+    assert far > factorize(page()).history[-1].psnr + 1
+
+
+@pytest.mark.parametrize("sigma", [2, 4])
+def test_a_soft_picture_is_rebuilt_better_than_by_interpolation(picture, sigma):
+    soft = np.rint(gaussian_filter(picture.astype(float), sigma)).astype(np.uint8)
+    epitome = factorize(soft)
+    assert psnr(soft, epitome.reconstruct()) > psnr(soft, bicubic(epitome.low)) + 0.5
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"patch_size": 5},
+        {"patch_size": 12, "stride": 5},
+        {"max_neighbors": 1},
+        {"max_neighbors": 64},
+        {"ridge": 0},
+        {"rounds": 0},
+        {"cell_size": 1},
+        {"cell_size": 4},
+    ],
+    ids=str,
+)
+def test_an_option_changes_the_result_and_is_saved_with_its_goal(picture, tmp_path, options):
+    image = picture[:61, :75]
+    factorize(image, psnr=38, **options).save(tmp_path / "a.epi")
+    rebuilt = epikit.load(tmp_path / "a.epi").reconstruct()
+    assert 38 <= psnr(image, rebuilt) < 39
+    assert not np.array_equal(rebuilt, factorize(image, psnr=38).reconstruct())
+
+
 def test_bands_leave_no_seam():
     image = epikit.samples.image("gravel")[:400, :160]
     epitome = factorize(image)
@@ -138,12 +212,14 @@ def test_the_correction_nears_the_exact_one(picture, scale):
     low, start = grid.reduce(truth[None]), np.where(mask, truth, np.float32(0.5))
     (band,) = consistency.bands(grid)
     d = np.kron(*(reduction_matrix(side, grid.scale).toarray() for side in grid.shape))
-    free = d * ~mask.ravel()
+    doubt = rng.uniform(0.7, 1.5, truth.shape).astype(np.float32)
+    free = d * (doubt * ~mask).ravel()
     exact = free.T @ np.linalg.solve(
         free @ d.T + band.slack * np.eye(len(d)), low.ravel() - d @ start.ravel()
     )
-    ours = consistency.Constraints(band, low, mask, truth[None]).enforce(np.full_like(truth[None], 0.5))
-    assert np.linalg.norm((ours[0] - start).ravel() - exact) < 0.05 * np.linalg.norm(exact)
+    known = consistency.Known.of(band, consistency.Low.of(low[0]), mask, truth[None], doubt)
+    ours = consistency.make_consistent(np.full_like(truth[None], 0.5), known)
+    assert np.linalg.norm((ours[0] - start).ravel() - exact) < 0.1 * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +231,13 @@ def test_the_correction_nears_the_exact_one(picture, scale):
         ({"scale": 1}, "above 1"),
         ({"scale": 1.37}, "halves"),
         ({"method": "best"}, '"default" or "paper"'),
-        ({"patch_size": 4}, 'method="paper" only'),
+        ({"shortlist": None}, 'shortlist is an option of method="paper" only'),
+        ({"rounds": 2, "method": "paper"}, 'rounds is an option of method="default" only'),
+        ({"patch_size": 1}, "at least 2"),
+        ({"max_neighbors": 65}, "limit is 64"),
+        ({"ridge": -1}, "ridge"),
+        ({"stride": 9}, "gaps"),
+        ({"cell_size": 3}, "1, 2 or 4"),
     ],
 )
 def test_bad_options_are_named(picture, options, cause):

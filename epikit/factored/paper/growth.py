@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from ...basics.color import pixel_range
+from ...basics.color import from_planes, to_planes
 from ...basics.image import Array, as_count
 from ...basics.metrics import decibels
 from ...basics.parallel import progress
@@ -25,22 +25,24 @@ CHECKPOINT = 2  # growth in patches between two steps of the history, each of wh
 
 
 def grow(
-    planes: Array,
+    image: Array,
+    low: Array,
     pairs: Pairs,
     goal: Goal,
     block_stride: int | None = None,
     shortlist: int | None = SHORTLIST,
 ) -> Growth:
     """Elect patches until `goal` is met. Its PSNR and its tolerance are checked on the rebuilt picture."""
-    n = pairs.settings.patch_size
+    n, planes = pairs.settings.patch_size, to_planes(image)
     corners, blocks, shortlist = _plan(len(planes), pairs, block_stride, shortlist)
     election = Election(*pairs.cut(planes, corners), blocks, pairs, shortlist)
-    finest = EXACT * abs(planes).max()
+    # On its way through planes, the picture loses its wholly hidden colour, which no patch could bring back.
+    finest, truth = EXACT * abs(planes).max(), from_planes(planes, image)
 
     @functools.lru_cache(1)
     def squares(count: int) -> Array:
-        rebuilt = pairs.rebuild(planes, corners[election.chosen[:count]]).clip(*pixel_range(pairs.low))
-        return np.square(rebuilt - planes).mean(axis=0, dtype=np.float64)
+        rebuilt = from_planes(pairs.rebuild(planes, corners[election.chosen[:count]]), low)
+        return np.square(np.atleast_3d(rebuilt - truth)).mean(axis=2, dtype=np.float64)
 
     @functools.cache
     def psnr_of(count: int) -> float:
@@ -79,7 +81,7 @@ def grow(
         count = bisect.bisect(range(count), False, counts[-1], key=lambda c: goal.reaches(psnr_of(c)))
     counts = sorted({*counts, count})
     psnrs = [psnr_of(count) for count in counts]
-    return Growth(corners[election.chosen[:count]], counts, psnrs, reason, np.empty(0, np.uint8))
+    return Growth(corners[election.chosen[:count]], counts, psnrs, reason)
 
 
 def _repairs(squares: Array, tolerance: float, pairs: Pairs, free: Array, block_stride: int) -> Array:
