@@ -5,7 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.16
+  - python>=3.11,<3.15
   - anywidget>=0.9
   - filelock>=3.15
   - ipywidgets>=8.1

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from epikit.basics.atomic import replacing
@@ -19,6 +21,7 @@ def test_a_failure_leaves_the_old_file_and_no_litter(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes, and links need a privilege")
 def test_links_and_permissions_survive(tmp_path):
     (path := tmp_path / "a").touch(0o600)
     (link := tmp_path / "link").symlink_to(path)
