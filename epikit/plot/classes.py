@@ -1,5 +1,6 @@
 """Showing a class at each pixel: a colour for each, and the key to them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,8 @@ def add_key(figure: Figure, names: Sequence[str]) -> Figure:
     """The figure, made taller to hold the name of each class beside its colour."""
     labels = [wrapped(name, WIDTH / 4) for name in names]
     widest = max(length(line) for label in labels for line in label.split("\n"))
-    columns = max(1, min(len(names), int(figure.get_figwidth() / (widest + 0.6))))
+    rows = math.ceil(len(names) / max(1, figure.get_figwidth() // (widest + 0.6)))
+    columns = math.ceil(len(names) / rows)
     swatches = [Patch(color=color) for color in tinted(np.array(0.5), np.arange(len(names)), len(names))]
     key = figure.legend(swatches, labels, loc="lower center", ncols=columns, frameon=False, fontsize=FONT)
     for text in key.get_texts():

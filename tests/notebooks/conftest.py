@@ -73,6 +73,8 @@ def own_files(tmp_path):
     epikit.write_image(tmp_path / "rgba16.png", np.dstack([color, alpha]))
     epikit.write_image(tmp_path / "color16.tif", color, dtype=np.uint16)
     epikit.write_image(tmp_path / "grey16.tif", epikit.luma(color), dtype=np.uint16)
+    painted = np.where(np.hypot(*np.ogrid[-50:47, -80:51])[..., None] < 12, 1, color)
+    epikit.write_image(tmp_path / "painted.jpg", painted)
     pans = [scene[step : step + 75, step : step + 101] for scene in (color, other) for step in range(4)]
     epikit.write_video(tmp_path / "clip16.mkv", pans, fps=10)
     return tmp_path
