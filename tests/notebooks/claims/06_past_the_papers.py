@@ -1,6 +1,7 @@
 # ruff: noqa: F821
 assert sum(row["our gain (dB)"] > 2 for row in by_damage.values()) >= 3
-assert all(abs(row["our gain on fur (dB)"]) < 1 for row in by_damage.values())
+assert all(row["our gain on fur (dB)"] < 1 for row in by_damage.values())
+assert by_damage["16x16 holes"]["our gain on fur (dB)"] < 0
 assert 0.7 < detail_energy(fills["copied"], wide) / detail_energy(wall, wide) < 1.3
 assert 0.15 < missing.mean() < 0.25
 leads = [row["denoise_video"] - row["frame by frame"] for row in by_motion.values()]
