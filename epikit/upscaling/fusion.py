@@ -14,17 +14,22 @@ from .embedding import embed
 from .motion import move, refine
 from .options import Options
 
-GAIN_WINDOW = 6.0
-GAIN_RIDGE = 0.3
+MOST_GAIN = 20.0
+EFL = 0.03
+OB = 0
+OBW = 1
+HF = 0
+HS = 0.2
+OBC=0
 # The sigmas, in low pixels, by which a source may be softened.
 BLURS = (0, *(0.18 * 1.18**step for step in range(16)))
 BLUR_WORTH = 1.01
 DIMMING = 0.3
 TINY = np.float32(1e-12)
-NO_DETAIL = 0.5  # the error of adding no detail, as a share of the frame's finest band
-CARRIED = 1.5
-INHERIT = 0.3
-EMBEDDED = 1.0
+NO_DETAIL = 1.5  # the error of adding no detail, as a share of the frame's finest band
+CARRIED = 1.0
+INHERIT = 0.1
+EMBEDDED = 0.4
 DOUBT = 0.15
 UNSEEN = 1e-3
 UW = 3.0
@@ -62,14 +67,24 @@ def follow(source: Source, frame: Frame, steps: int, share: Array | None = None)
     grid, grey = frame.grid, gaussian(grey_plane(source.detail), source.blur)
     flow = refine(grey, frame.target / np.float32(source.gain), grid, source.flow, steps)
     moved = move(source.detail, flow, grid)
-    blur, reduced = _fit_blur(grey_plane(moved), frame, source.blur)
-    gain = _fit_gain(reduced, frame.target)
+    blur, gain, reduced = _fit_blur(grey_plane(moved), frame, source.blur)
     moved = gaussian(moved, blur)
-    moved *= grid.enlarge(gain, triangle)
+    moved *= gain
     error = finest(frame.target - gain * reduced)
     error, share = (error, np.ones_like(error)) if share is None else (CARRIED * error, share)
-    fitted = Source(source.detail, flow, blur, max(frame.average(gain), 0.05))
-    return fitted, Guess(moved, weight(error, share, frame), share)
+    fitted = Source(source.detail, flow, blur, max(float(gain), 0.05))
+    guess = Guess(moved, weight(error, share, frame), share)
+    if OB and (OBC or share.min() == 1):
+        gs, soft = [guess], fitted.softened
+        pad = np.pad(flow, ((0, 0), (OB, OB), (OB, OB)), "edge")
+        h, w = flow.shape[1:]
+        for y, x in (0, OB), (2 * OB, OB), (OB, 0), (OB, 2 * OB):
+            m = move(soft, pad[:, y : y + h, x : x + w], grid)
+            gs.append(Guess(m, weight(finest(frame.target - grid.reduce(grey_plane(m))), share, frame), share))
+        top = np.max([g.weight for g in gs], axis=0)
+        guess = mix([g._replace(weight=(g.weight / top) ** OBW + 1e-9) for g in gs], frame)
+        guess = guess._replace(weight=weight(finest(frame.target - grid.reduce(grey_plane(guess.detail))), share, frame))
+    return fitted, guess
 
 
 def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, options: Options) -> Guess:
@@ -77,20 +92,20 @@ def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, o
     details, flows = [source.softened for source in sources], [source.flow for source in sources]
     detail, misfit, origins = embed(frame.target, frame.grid, details, flows, options)
     share = np.choose(origins, shares)
-    return Guess(detail, weight(gaussian(EMBEDDED * misfit, WINDOW) * frame.finest, share, frame), share)
+    return Guess(detail, weight(gaussian(EMBEDDED * misfit + EFL * float(frame.grid.scale - 2), WINDOW) * frame.finest, share, frame), share)
 
 
-def _fit_blur(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, Array]:
+def _fit_blur(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Array]:
     """Walk through BLURS along both axes while the fit improves. A frame may be shaken or out of focus."""
     sigmas, contrast = [float(frame.grid.scale) * sigma for sigma in BLURS], abs(frame.target).sum() + TINY
 
     @functools.cache
-    def trial(y: int, x: int) -> tuple[float, Pair, Array]:
+    def trial(y: int, x: int) -> tuple[float, Pair, float, Array]:
         reduced = frame.grid.reduce(moved, sigmas=(sigmas[y], sigmas[x]))
-        gain = contrast / (abs(reduced).sum() + TINY)
+        gain = float(contrast / (abs(reduced).sum() + TINY))
         # Less contrast may come from dimming or from blur. Blur is the safer reading.
         cost = abs(frame.target - gain * reduced).sum() * (1 + DIMMING * abs(np.log(gain)))
-        return cost * (BLUR_WORTH if y or x else 1), (sigmas[y], sigmas[x]), reduced
+        return cost * (BLUR_WORTH if y or x else 1), (sigmas[y], sigmas[x]), min(gain, MOST_GAIN), reduced
 
     best = sigmas.index(blur[0]), sigmas.index(blur[1])
     while True:
@@ -99,14 +114,6 @@ def _fit_blur(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, Array]:
         best = min((s for s in steps if 0 <= min(s) <= max(s) < len(BLURS)), key=lambda s: trial(*s)[0])
         if best == (y, x):
             return trial(y, x)[1:]
-
-
-def _fit_gain(reduced: Array, target: Array) -> Array:
-    """The local change of contrast, from another exposure or a fade."""
-    product, energy = gaussian(np.concatenate([reduced * target, reduced * reduced]), GAIN_WINDOW)[:, None]
-    ridge = np.float32(GAIN_RIDGE * energy.mean() + 1e-20)
-    overall = np.float32(abs(target).sum() / (abs(reduced).sum() + 1e-20))
-    return ((product + ridge * overall) / (energy + ridge)).clip(0, 4)
 
 
 def mix(guesses: Sequence[Guess], frame: Frame) -> Guess:
@@ -141,5 +148,8 @@ def vouched(guess: Guess, frame: Frame) -> Guess:
     grid, grey = frame.grid, grey_plane(guess.detail)
     energy = Grid(grid.shape, grid.scale, (box, box)).reduce(grey * grey)
     added, seen = gaussian(np.concatenate([energy, np.minimum(frame.finest, finest(grid.reduce(grey)))]), UW)
+    if HF:
+        fine = guess.detail - gaussian(guess.detail, HS * float(grid.scale))
+        guess = guess._replace(detail=guess.detail - fine * grid.enlarge(HF / (HF + guess.weight), triangle))
     unseen = np.minimum(UNSEEN * added / (seen + np.float32(1e-20)), 1e4)
     return guess._replace(weight=guess.weight / (1 + unseen * unseen * unseen * (1 + guess.weight)))

@@ -16,8 +16,8 @@ from ..basics.resample import Grid, gaussian, triangle
 
 SMOOTHNESS = 5.0  # lambda in `_step`, for a sharp source
 ROUGH_SMOOTHNESS = 1.0  # and between two low frames, where an object must first tear loose from its ground
-EDGE = 0.03  # differences of flow below this cost their square, larger ones their size,
-JUMP = 0.6  # and those above this, as at an object's outline, only their logarithm
+EDGE = 0.015  # differences of flow below this cost their square, larger ones their size,
+JUMP = 0.3  # and those above this, as at an object's outline, only their logarithm
 POOL = 0.8  # sigma of the neighbourhood that a node's equations are summed over
 SWEEPS = 8
 COARSEST = 16  # a pyramid ends below this side
