@@ -19,10 +19,12 @@ def is_cut(previous: Array, frame: Array) -> bool:
     share of the thumbnails' contrast, and more than their noise accounts for. A slow dissolve is not a cut.
     """
     (before, old_noise), (after, new_noise) = _thumbnail(previous), _thumbnail(frame)
-    lost = max(_unexplained(before, after), _unexplained(after, before))
     contrast = max(_blocks(thumbnail).std(axis=-1).mean() for thumbnail in (before, after))
     rounding = 1e-5 * max(np.abs(before).max(), np.abs(after).max())
-    return bool(lost > math.hypot(UNEXPLAINED * contrast, old_noise, new_noise, rounding))
+    limit = math.hypot(UNEXPLAINED * contrast, old_noise, new_noise, rounding)
+    if _blocks(before - after).std(axis=-1).mean() <= limit:  # most frames need no search
+        return False
+    return max(_unexplained(before, after), _unexplained(after, before)) > limit
 
 
 def _thumbnail(image: Array) -> tuple[Array, float]:

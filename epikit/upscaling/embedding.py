@@ -20,7 +20,7 @@ from ..solvers.matching import Atoms, Axis, Queries, bell, match
 from .motion import nodes
 from .options import Options
 
-WINDOW = bell(6, 1.3)  # in low pixels, around the patch's centre
+WINDOW = bell(4, 1.0)  # in low pixels, around the patch's centre
 MARGIN = 4  # low pixels by which a window may begin outside the picture
 CF = 0.5
 

@@ -1,4 +1,4 @@
-"""One frame's detail: several guesses, mixed at each place by how well they explain the low frame."""
+"""Guesses at a frame's detail, and their mix: each counts, place by place, as it explains the low frame."""
 
 import functools
 from collections.abc import Sequence
@@ -11,35 +11,29 @@ from ..basics.image import Array
 from ..basics.resample import Grid, Pair, box, gaussian, triangle
 from .degradation import WINDOW, Frame, finest
 from .embedding import embed
-from .motion import move, refine
+from .motion import borrowed, move, refine
 from .options import Options
 
-MOST_GAIN = 20.0
-EFL = 0.03
-OB = 0
-OBW = 1
-HF = 0
-HS = 0.2
-OBC=0
-# The sigmas, in low pixels, by which a source may be softened.
-BLURS = (0, *(0.18 * 1.18**step for step in range(16)))
-BLUR_WORTH = 1.01
-DIMMING = 0.3
+# Errors are measured as shares of the frame's finest band.
+NO_DETAIL = 1.5  # the error that a guess must beat
+INHERITED = 0.1  # added to that of an earlier result, for its part that no reference gave
+NEAREST = 0.4  # a blend's error, as a share of its nearest atom's
+BLURRY = 0.03  # and more for each unit of scale above 2, since a blend loses what its patch cannot show
+DOUBT = 0.1  # what is left of a weight on a frame that is aliased or noisy in an unknown way
+UNSEEN = 1e-3  # detail is unseen if less of its energy than this reaches the finest band
+WIDE = 3.0  # sigma of the window in which that is judged, in low pixels
+
+BLURS = (0, *(0.18 * 1.18**step for step in range(16)))  # sigmas that may soften a source, in low pixels
+BLUR_COST = 1.01  # so that no blur wins a tie
+DIMMING_COST = 0.3  # less contrast may come from dimming or from blur, and blur is the safer reading
+AS_SHARP = 0.02  # a frame that fits with a gain this near 1 is not searched for blur
+GAINS = 0.05, 20.0
 TINY = np.float32(1e-12)
-NO_DETAIL = 1.5  # the error of adding no detail, as a share of the frame's finest band
-CARRIED = 1.0
-INHERIT = 0.1
-EMBEDDED = 0.4
-DOUBT = 0.15
-UNSEEN = 1e-3
-UW = 3.0
-EF = 1e-4
-NF = 0.0
-POWER = 2.0
+NF = 0
 
 
 class Source(NamedTuple):
-    """A sharp picture's `detail`, and how it lies on a frame: moved by `flow`, and softened by `blur`."""
+    """A sharp picture's `detail`, and how it lies on a frame."""
 
     detail: Array
     flow: Array
@@ -47,7 +41,8 @@ class Source(NamedTuple):
     gain: float = 1.0
 
     @property
-    def softened(self) -> Array:
+    def adapted(self) -> Array:
+        """With the frame's focus and contrast, but not moved."""
         return np.float32(self.gain) * gaussian(self.detail, self.blur)
 
 
@@ -59,55 +54,73 @@ class Guess(NamedTuple):
     share: Array
 
 
-def follow(source: Source, frame: Frame, steps: int, share: Array | None = None) -> tuple[Source, Guess]:
+def weight(error: Array, share: Array, frame: Frame) -> Array:
+    """w = r min(r, 1)^2,  where r = NO_DETAIL (local energy of the frame) / (local error of the guess).
+
+    Adding no detail has weight 1. The cube silences a guess that is worse than that.
+    """
+    floor = np.float32(1e-4 * frame.finest.mean() + 1e-20)
+    ratio = (NO_DETAIL * frame.finest + floor) / (error + INHERITED * (1 - share) * frame.finest + floor)
+    if frame.noise is None:
+        ratio *= DOUBT + (1 - DOUBT) * frame.cleanness
+    return ratio * np.square(np.minimum(ratio, 1)) + np.float32(1e-9)
+
+
+def mix(guesses: Sequence[Guess], frame: Frame) -> Guess:
+    """detail = sum_k w_k detail_k / sum_k w_k. Mixing in stages gives the same as mixing at once."""
+    if len(guesses) == 1:
+        return guesses[0]
+    total, detail = np.sum([guess.weight for guess in guesses], axis=0), guesses[0].detail
+    for guess in guesses[1:]:
+        change = guess.detail - guesses[0].detail
+        change *= frame.grid.enlarge(guess.weight / total, triangle)
+        detail = np.add(detail, change, out=change)
+    return Guess(detail, total, np.sum([guess.weight * guess.share for guess in guesses], axis=0) / total)
+
+
+def follow(
+    source: Source, frame: Frame, options: Options, share: Array | None = None
+) -> tuple[Source, Guess]:
     """Fit a source to a frame,  min |target - gain D blur W detail|,  and return it with its guess.
 
     `share` is given if the source is an earlier result, and says how much of that a reference gave.
     """
-    grid, grey = frame.grid, gaussian(grey_plane(source.detail), source.blur)
-    flow = refine(grey, frame.target / np.float32(source.gain), grid, source.flow, steps)
+    grid, share = frame.grid, np.ones_like(frame.target) if share is None else share
+
+    def judged(detail: Array, reduced: Array | None = None) -> Guess:
+        reduced = grid.reduce(grey_plane(detail)) if reduced is None else reduced
+        return Guess(detail, weight(finest(frame.target - reduced), share, frame), share)
+
+    grey, target = gaussian(grey_plane(source.detail), source.blur), frame.target / np.float32(source.gain)
+    flow = refine(grey, target, grid, source.flow, options.flow_steps)
     moved = move(source.detail, flow, grid)
-    blur, gain, reduced = _fit_blur(grey_plane(moved), frame, source.blur)
+    blur, gain, reduced = _fit_look(grey_plane(moved), frame, source.blur)
     moved = gaussian(moved, blur)
-    moved *= gain
-    error = finest(frame.target - gain * reduced)
-    error, share = (error, np.ones_like(error)) if share is None else (CARRIED * error, share)
-    fitted = Source(source.detail, flow, blur, max(float(gain), 0.05))
-    guess = Guess(moved, weight(error, share, frame), share)
-    if OB and (OBC or share.min() == 1):
-        gs, soft = [guess], fitted.softened
-        pad = np.pad(flow, ((0, 0), (OB, OB), (OB, OB)), "edge")
-        h, w = flow.shape[1:]
-        for y, x in (0, OB), (2 * OB, OB), (OB, 0), (OB, 2 * OB):
-            m = move(soft, pad[:, y : y + h, x : x + w], grid)
-            gs.append(Guess(m, weight(finest(frame.target - grid.reduce(grey_plane(m))), share, frame), share))
-        top = np.max([g.weight for g in gs], axis=0)
-        guess = mix([g._replace(weight=(g.weight / top) ** OBW + 1e-9) for g in gs], frame)
-        guess = guess._replace(weight=weight(finest(frame.target - grid.reduce(grey_plane(guess.detail))), share, frame))
-    return fitted, guess
+    moved *= np.float32(gain)
+    source, guess = Source(source.detail, flow, blur, max(gain, GAINS[0])), judged(moved, reduced)
+    if options.borrowed_flows:
+        adapted = source.adapted
+        guesses = [guess, *(judged(move(adapted, f, grid)) for f in borrowed(flow, options.borrowed_flows))]
+        guess = judged(mix([g._replace(weight=np.square(g.weight)) for g in guesses], frame).detail)
+    return source, guess
 
 
-def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, options: Options) -> Guess:
-    """The guess of neighbor embedding, which needs no smooth motion, nor even the same object."""
-    details, flows = [source.softened for source in sources], [source.flow for source in sources]
-    detail, misfit, origins = embed(frame.target, frame.grid, details, flows, options)
-    share = np.choose(origins, shares)
-    return Guess(detail, weight(gaussian(EMBEDDED * misfit + EFL * float(frame.grid.scale - 2), WINDOW) * frame.finest, share, frame), share)
-
-
-def _fit_blur(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Array]:
-    """Walk through BLURS along both axes while the fit improves. A frame may be shaken or out of focus."""
+def _fit_look(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Array]:
+    """Blur and gain, and the reduction with both. It walks through BLURS on each axis while the fit improves."""
     sigmas, contrast = [float(frame.grid.scale) * sigma for sigma in BLURS], abs(frame.target).sum() + TINY
 
     @functools.cache
     def trial(y: int, x: int) -> tuple[float, Pair, float, Array]:
         reduced = frame.grid.reduce(moved, sigmas=(sigmas[y], sigmas[x]))
-        gain = float(contrast / (abs(reduced).sum() + TINY))
-        # Less contrast may come from dimming or from blur. Blur is the safer reading.
-        cost = abs(frame.target - gain * reduced).sum() * (1 + DIMMING * abs(np.log(gain)))
-        return cost * (BLUR_WORTH if y or x else 1), (sigmas[y], sigmas[x]), min(gain, MOST_GAIN), reduced
+        gain = min(float(contrast / (abs(reduced).sum() + TINY)), GAINS[1])
+        reduced *= np.float32(gain)
+        cost = abs(frame.target - reduced).sum() * (1 + DIMMING_COST * abs(np.log(gain)))
+        return cost * (BLUR_COST if y or x else 1), (sigmas[y], sigmas[x]), gain, reduced
 
     best = sigmas.index(blur[0]), sigmas.index(blur[1])
+    cost, _, gain, _ = trial(*best)
+    if not any(best) and abs(gain - 1) < AS_SHARP and cost < contrast / 3:
+        return trial(*best)[1:]
     while True:
         y, x = best
         steps = best, (y + 1, x), (y, x + 1), (y - 1, x), (y, x - 1), (y + 3, x + 3), (y - 3, x - 3)
@@ -116,28 +129,16 @@ def _fit_blur(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Arra
             return trial(y, x)[1:]
 
 
-def mix(guesses: Sequence[Guess], frame: Frame) -> Guess:
-    """detail = sum_k w_k detail_k / sum_k w_k. Mixing in stages gives the same as mixing at once."""
-    if len(guesses) == 1:
-        return guesses[0]
-    total = np.sum([guess.weight for guess in guesses], axis=0)
-    detail = guesses[0].detail.copy()
-    for guess in guesses[1:]:
-        detail += frame.grid.enlarge(guess.weight / total, triangle) * (guess.detail - guesses[0].detail)
-    return Guess(detail, total, np.sum([guess.weight * guess.share for guess in guesses], axis=0) / total)
+def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, options: Options) -> Guess:
+    """The guess of neighbor embedding, which needs no smooth motion, nor even the same object.
 
-
-def weight(error: Array, share: Array, frame: Frame) -> Array:
-    """w = (error of adding no detail) / error, so that the guess with no reference has weight 1."""
-    plain = frame.finest
-    error = error + INHERIT * (1 - share) * plain
-    floor = np.float32(EF * plain.mean() + 1e-20)
-    if frame.noise is not None and NF:
-        noise = np.float32(NF * frame.noise[0, 0].item())
-        error, plain = np.maximum(error - noise, 0) + noise / 4, np.maximum(plain - noise, 0) + noise / 4
-    doubt = 1 if frame.noise is not None else DOUBT + (1 - DOUBT) * frame.cleanness
-    ratio = doubt * (NO_DETAIL * plain + floor) / (error + floor)
-    return ratio * np.minimum(ratio, 1) ** POWER + np.float32(1e-9)
+    A blend can fit any low patch, so its error is judged by its nearest atom.
+    """
+    details, flows = [source.adapted for source in sources], [source.flow for source in sources]
+    detail, misfit, origins = embed(frame.target, frame.grid, details, flows, options)
+    error = NEAREST * gaussian(misfit, WINDOW) + BLURRY * max(float(frame.grid.scale) - 2, 0)
+    share = np.choose(origins, shares)
+    return Guess(detail, weight(error * frame.finest, share, frame), share)
 
 
 def vouched(guess: Guess, frame: Frame) -> Guess:
@@ -147,9 +148,8 @@ def vouched(guess: Guess, frame: Frame) -> Guess:
     """
     grid, grey = frame.grid, grey_plane(guess.detail)
     energy = Grid(grid.shape, grid.scale, (box, box)).reduce(grey * grey)
-    added, seen = gaussian(np.concatenate([energy, np.minimum(frame.finest, finest(grid.reduce(grey)))]), UW)
-    if HF:
-        fine = guess.detail - gaussian(guess.detail, HS * float(grid.scale))
-        guess = guess._replace(detail=guess.detail - fine * grid.enlarge(HF / (HF + guess.weight), triangle))
+    added, seen = gaussian(
+        np.concatenate([energy, np.minimum(frame.finest, finest(grid.reduce(grey)))]), WIDE
+    )
     unseen = np.minimum(UNSEEN * added / (seen + np.float32(1e-20)), 1e4)
     return guess._replace(weight=guess.weight / (1 + unseen * unseen * unseen * (1 + guess.weight)))

@@ -5,6 +5,7 @@ one at small scales, and flow is measured in their spacing.
 """
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -21,19 +22,26 @@ JUMP = 0.3  # and those above this, as at an object's outline, only their logari
 POOL = 0.8  # sigma of the neighbourhood that a node's equations are summed over
 SWEEPS = 8
 COARSEST = 16  # a pyramid ends below this side
-ROUGH_STEPS = 2
-FLOOR = 0.1
-RW = 1.0
-ROUGH_HP = 3.0
+THREADED = 150_000  # fewer numbers are warped before a second thread would wake
+LIGHTING = 3.0  # sigma of the local mean that is taken from low frames, so that lighting may change
+ERRORS = 0.7  # sigma of the window in which a residual's size is judged
+FLOOR = 0.1  # no residual counts as smaller than this share of the median
+NEARBY = (0, 2), (0, -2), (2, 0), (-2, 0), (4, 4), (-4, -4), (4, -4), (-4, 4)
 
 
 def warp(planes: Array, flow: Array) -> Array:
     """planes[:, (y, x) + flow[:, y, x]] by Lanczos-4 interpolation. Past the border, its pixels repeat."""
     out = np.empty((len(planes), *flow.shape[1:]), np.float32)
-    for plane, result in zip(planes, out):
-        padded = np.pad(plane, (kernels.BEFORE, kernels.LANES), "edge")
-        work = lambda rows: kernels.interpolate(padded, flow, rows.start, rows.stop, result)  # noqa: B023, E731
-        in_threads(work, even_spans(len(result), 256))
+    padded = np.pad(planes, [(0, 0), *[(kernels.BEFORE, kernels.LANES)] * 2], "edge")
+
+    def work(rows: slice) -> None:
+        for plane, result in zip(padded, out):
+            kernels.interpolate(plane, flow, rows.start, rows.stop, result)
+
+    if out.size < THREADED:
+        work(slice(0, out.shape[1]))
+    else:
+        in_threads(work, even_spans(out.shape[1], 128))
     return out
 
 
@@ -59,25 +67,30 @@ def compose(first: Array, then: Array) -> Array:
     return then + warp(first, then)
 
 
-def rough_flow(source: Array, target: Array, grid: Grid) -> Array:
+def borrowed(flow: Array, count: int) -> Iterator[Array]:
+    """Flows in which each node takes that of a node nearby. At an object's outline one of them is right."""
+    for y, x in NEARBY[:count]:
+        rows, columns = ((np.arange(side) + by).clip(0, side - 1) for side, by in zip(flow.shape[1:], (y, x)))
+        yield flow[:, rows][:, :, columns]
+
+
+def rough_flow(source: Array, target: Array, grid: Grid, steps: int = 2) -> Array:
     """The flow between two grey low frames, from coarse to fine."""
     thin = nodes(grid).scale / grid.scale
     if thin > 1:
         source, target = (Grid(low.shape[1:], thin).reduce(low) for low in (source, target))
-    return _coarse_to_fine(source, target)
+    return _coarse_to_fine(source, target, steps)
 
 
-def _coarse_to_fine(source: Array, target: Array) -> Array:
+def _coarse_to_fine(source: Array, target: Array, steps: int) -> Array:
     flow = np.zeros((2, *target.shape[1:]), np.float32)
     if min(target.shape[1:]) < 2:
         return flow
     if min(target.shape[1:]) >= COARSEST:
-        halved = (Grid(low.shape[1:], Fraction(2)).reduce(low) for low in (source, target))
-        flow = 2 * Grid(target.shape[1:], Fraction(2)).enlarge(_coarse_to_fine(*halved), triangle)
-    source, target = (
-        low - gaussian(low, ROUGH_HP) for low in (source, target)
-    )  # so that lighting may change
-    for _ in range(ROUGH_STEPS):
+        before, after = (Grid(low.shape[1:], Fraction(2)).reduce(low) for low in (source, target))
+        flow = 2 * Grid(target.shape[1:], Fraction(2)).enlarge(_coarse_to_fine(before, after, max(steps, 2)), triangle)
+    source, target = (low - gaussian(low, LIGHTING) for low in (source, target))
+    for _ in range(steps):
         moved = warp(source, flow)
         slopes = np.array(np.gradient((moved + target)[0] / 2))
         flow = _step(flow, slopes, target - moved, source.shape[1:], ROUGH_SMOOTHNESS)
@@ -115,7 +128,7 @@ def _step(flow: Array, slopes: Array, residual: Array, extent: tuple[float, ...]
 
     min_u  sum w (residual - slopes . (u - flow))^2  +  lambda sum rho(|u - u of a neighbour|)
     """
-    errors = gaussian(residual * residual, RW)[0]
+    errors = gaussian(residual * residual, ERRORS)[0]
     typical = np.median(errors[::4, ::4]) + np.float32(1e-4) * errors.mean() + np.float32(1e-18)
     root = np.sqrt(errors / typical + np.float32(FLOOR))
     dy, dx = slopes
@@ -123,12 +136,9 @@ def _step(flow: Array, slopes: Array, residual: Array, extent: tuple[float, ...]
     tensor = np.array([wy * dy, wy * dx, wx * dx, wy * residual[0], wx * residual[0]])
     thin = math.ceil(len(dy) / flow.shape[1]) if len(dy) > 1 else math.ceil(dy.shape[1] / flow.shape[2])
     if thin > 1:
-        tensor = Grid(dy.shape, Fraction(thin), (triangle, triangle)).reduce(tensor) * np.float32(thin * TH)
+        tensor = Grid(dy.shape, Fraction(thin), (triangle, triangle)).reduce(tensor) * np.float32(thin)
     tensor[3] += tensor[0] * flow[0] + tensor[1] * flow[1]
     tensor[4] += tensor[1] * flow[0] + tensor[2] * flow[1]
     flow = flow.copy()
     kernels.relax(gaussian(tensor * inside(flow, extent), POOL), smoothness, EDGE, JUMP, SWEEPS, flow)
     return flow
-
-
-TH = 1

@@ -12,7 +12,10 @@ Effort = Literal["fast", "normal", "best"]
 
 @dataclass(frozen=True)
 class Options:
-    """`upscale` describes these. `flow_steps` is the number of Gauss-Newton steps for each flow."""
+    """`upscale` describes most of these.
+
+    `flow_steps` counts the Gauss-Newton steps of each flow, and `borrowed_flows` the others tried beside it.
+    """
 
     patch_size: int = 8
     max_neighbors: int = 16
@@ -20,6 +23,7 @@ class Options:
     stride: int = 4
     rounds: int = 1
     flow_steps: int = 2
+    borrowed_flows: int = 0
     guard: bool = True
 
     def __post_init__(self) -> None:
@@ -46,5 +50,5 @@ class Options:
 PRESETS = {
     "fast": Options(max_neighbors=0, flow_steps=1),
     "normal": Options(),
-    "best": Options(stride=3, rounds=2, flow_steps=3),
+    "best": Options(stride=3, rounds=2, flow_steps=3, borrowed_flows=8),
 }

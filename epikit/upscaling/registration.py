@@ -13,6 +13,7 @@ from ..basics.resample import Grid, Window, box, cubic, gaussian, lanczos, trian
 from .degradation import WORTH, Degradation, Frame, detail_of
 from .fusion import Source, follow
 from .motion import nodes, rough_flow, warp
+from .options import Options
 
 GOOD = 0.8  # a placement that earns this share of the frame ends the search
 LONGEST = 512  # pixels along a picture in which features are sought
@@ -40,7 +41,7 @@ def likeliest_filter(picture: Array, source: Source, frame: Frame) -> Degradatio
         degradation = Degradation(replace(frame.grid, filters=(window, window)))
         seen = Frame(frame.low, degradation, guard=False)
         trial = source._replace(detail=detail_of(picture, seen.grid), blur=(0, 0))
-        fit = follow(follow(trial, seen, 1)[0], seen, 1)[1].weight
+        fit = follow(trial, seen, Options(flow_steps=1))[1].weight
         return frame.average(1 / (1 + fit)) * (WORTH if window is lanczos else 1), degradation
 
     if max(source.blur) > SOFTEST * frame.grid.scale:
@@ -70,7 +71,7 @@ def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> tuple[S
     flow = rough_flow(gain * low, target, grid) + shift * np.float32(grid.scale / nodes(grid).scale)
     source = Source(detail, flow, gain=float(gain))
     for _ in range(2):
-        source, guess = follow(source, frame, 2)
+        source, guess = follow(source, frame, Options())
     return source, frame.average(guess.weight / (1 + guess.weight))
 
 

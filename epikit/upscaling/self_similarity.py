@@ -21,17 +21,18 @@ from .options import Options
 SMALL, LARGE = Fraction(4, 3), Fraction(3, 2)
 # Different steps make different errors, so their mean is better than any one.
 LADDERS = (SMALL, LARGE), (LARGE, SMALL), (Fraction(5, 4), SMALL, Fraction(6, 5)), (Fraction(2),)
-RIDGE = 4  # times that for a reference, whose matches are closer
 
 
-def own_detail(frame: Frame, options: Options, ladders: int = 1) -> Array:
+def own_detail(frame: Frame, options: Options, thorough: bool) -> Array:
     """The detail that a frame's self-similarity suggests: less of it if the frame is aliased or noisy."""
     if not frame.cleanness or not options.max_neighbors:
         return np.zeros_like(frame.base)
     grid = Grid(frame.grid.shape, frame.grid.scale)
     low = frame.low if grid == frame.grid else grid.reduce(frame.project(np.zeros_like(frame.base)))
-    options = replace(options, ridge=RIDGE * options.ridge)
-    planes = sum(_climb(low, grid, steps, options) for steps in LADDERS[:ladders]) / len(LADDERS[:ladders])
+    ladders = LADDERS[: 2 * options.rounds if thorough else 1]
+    if thorough:
+        options = replace(options, stride=-(-options.stride // 2), rounds=options.rounds + 1)
+    planes = sum(_climb(low, grid, steps, options) for steps in ladders) / len(ladders)
     return np.float32(frame.cleanness) * (planes - frame.base)
 
 

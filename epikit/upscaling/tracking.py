@@ -44,16 +44,16 @@ def advance(
     The guesses are each key frame moved, the last result moved, what the `other` direction in time offers,
     and on the `final` pass neighbor embedding and self-similarity.
     """
-    grid, low, steps = frame.grid, grey_plane(frame.low), options.flow_steps
+    grid, low = frame.grid, grey_plane(frame.low)
     keys, guesses, carried = track.keys, [], []
     if track.low is not None:
-        flow = rough_flow(track.low, low, grid)
+        flow = rough_flow(track.low, low, grid, options.flow_steps)
         if track.result:
             share = move_low(track.result.share, flow, grid).clip(0, 1)
-            source, guess = follow(Source(track.result.detail, flow), frame, steps, share)
+            source, guess = follow(Source(track.result.detail, flow), frame, options, share)
             flow, guesses, carried = source.flow, [guess], [(source, share)]
         keys = tuple(key._replace(flow=compose(key.flow, flow)) for key in keys)
-    followed = [follow(key, frame, steps) for key in keys]
+    followed = [follow(key, frame, options) for key in keys]
     keys, guesses = tuple(key for key, _ in followed), guesses + [guess for _, guess in followed]
     side = Side(mix(guesses, frame), keys) if guesses else None
 
@@ -65,7 +65,7 @@ def advance(
     guesses = guesses and [vouched(mix(guesses, frame), frame)]
     lacking = frame.average(1 / sum((guess.weight for guess in guesses), ones))
     if final and lacking > LACKING / options.rounds**3:
-        plain = own_detail(frame, options, 1 if atoms or carried else 2 * options.rounds)
+        plain = own_detail(frame, options, thorough=not guesses)
     else:
         plain = np.zeros_like(frame.base)
     result = mix([Guess(plain, ones, 0 * ones), *guesses], frame)
