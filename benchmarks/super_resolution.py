@@ -20,7 +20,7 @@ from epikit.basics.image import as_image, quantize
 from epikit.basics.resample import Grid
 from epikit.experiments.data import clips
 from epikit.upscaling import motion, stream
-from epikit.upscaling.degradation import Degradation, Frame, detail_of, finest
+from epikit.upscaling.frame import Degradation, Frame, detail_of, finest
 from epikit.upscaling.options import Options
 
 VID4 = "calendar", "city", "foliage", "walk"  # the settings were chosen on the first two
@@ -280,7 +280,6 @@ def hostile(data_dir, scales=(2, 3, 4)):
                 for reference in scene[:144, :144], other, None:
                     gain = psnr(truth, upscale(low, reference, scale=scale)) - psnr(truth, bicubic(low, scale))
                     gains.setdefault(kind, []).append((gain, " of " in name, f"{name}, by {scale}", reference is None, reference is other))
-    global G; G = gains
     rows = []
     for kind, found in gains.items():
         pictures, patterns = ([gain for gain, regular, *_ in found if regular == r] for r in (False, True))

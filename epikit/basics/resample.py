@@ -135,6 +135,12 @@ def grid_above(low_shape: tuple[int, ...], scale: Fraction) -> Grid:
     return Grid((height, width), scale)
 
 
+def resize(planes: Array, shape: tuple[int, ...], window: Window = lanczos) -> Array:
+    """Planes stretched to any size, edge to edge, as video scalers do."""
+    axes = zip(shape, planes.shape[1:])
+    return apply(planes, *(_stretch(old, new, window) for new, old in axes))
+
+
 def blur(planes: Array) -> Array:
     """Planes smoothed by `hann` on their own grid."""
     return apply(planes, *(_enlargement(side, Fraction(1), hann) for side in planes.shape[1:]))
@@ -187,6 +193,11 @@ def _matrix(
 def _reduction(side: int, scale: Fraction, shift: float, window: Window, sigma: float) -> Banded:
     matrix = reduction_matrix(side, scale, shift, window)
     return Banded.of(matrix @ _gaussian_matrix(side, sigma) if sigma else matrix)
+
+
+@functools.lru_cache(16)
+def _stretch(old: int, new: int, window: Window) -> Banded:
+    return Banded.of(_matrix(new, old, old / new, 0, window))
 
 
 @functools.lru_cache(64)

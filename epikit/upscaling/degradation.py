@@ -1,210 +1,125 @@
-"""What made the low frames: a reduction filter, a change of colour and noise, learned from a key frame.
+"""Learning how a clip was reduced, recoloured and compressed, from a sharp picture and a low frame."""
 
-low = colour^-1 (D picture) + noise
-"""
-
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
-from ..basics.color import LUMA, grey_plane
+from ..basics.color import grey_plane
 from ..basics.image import Array
-from ..basics.resample import Grid, Taps, Window, cubic, gaussian, hann, reduction_matrix
+from ..basics.resample import Grid, Taps, Window, box, cubic, gaussian, reduction_matrix, triangle
+from .aliasing import CLEAN, symptoms
+from .frame import Degradation, Frame, bands, detail_of, finest, recolour, residual
+from .fusion import Source, follow
+from .motion import nodes
+from .options import Options
 
+WORTH = 0.8  # a learned part is kept if it cuts the misfit to this share
 EQUATIONS = 8000  # low pixels that are enough to fit a filter
-WORTH = 0.8  # a learned part is kept if it cuts the squared residual to this share
-TAP_DOUBT = 0.1  # how far a filter's values may be expected to lie from Lanczos, whose peak is 1
-BAND = 0.6  # sigma, in low pixels, that parts the finest band from the rest
-WINDOW = 0.8
-NOISE_WINDOW = 1.5
-NOISE_GAIN = 1.5
-BLOCK, BLOCKS = 16, 250  # the side of a block whose spectrum is taken, and about how many
-# Ratios of power in `cleanness`, from no sign of aliasing or noise to certainty.
-CORNER, RIM, STRIPES = (0.26, 0.45), (0.46, 0.6), (0.5, 1.0)
-# Luma and the two colour differences, which a codec treats so differently.
-OPPONENT = np.array([LUMA, [0, 0, 1] - LUMA, [1, 0, 0] - LUMA], np.float32)
+TAP_DOUBT = 0.1  # how far a filter's values may be expected to lie from those before, whose peak is 1
+COLOUR_BLUR = 3.0  # sigma of a blur that hides filters and 4:2:0, in low pixels
+QUIET, LOUD = 0.02, 0.6  # shares of the finest band: noise below one is believed, above the other never
+SOFTEST = 0.45  # no usual filter passes for more blur than this, in low pixels
+EXACT, RELATED = 0.005, 0.35  # misfits between which other filters are worth trying
+STILL = 0.25  # pixels that a picture may have moved from its own low frame
+LEEWAY = 1.15  # by which a frame's symptoms of aliasing may exceed its reference's
 
 
-@dataclass(frozen=True, eq=False)
-class Degradation:
-    """`colour` is Cx(C+1), from a low frame's channels and 1 to the key frame's. `noise` is the variance in
-    each band and opponent channel, and is None until it has been measured."""
+def from_key_frame(picture: Array, low: Array, grid: Grid) -> Degradation | None:
+    """From the planes of a key frame and of its own low frame. None if they turn out to be different frames."""
+    grey = grey_plane(picture)
+    target = grey_plane(recolour(low, fit_colour(grid.reduce(picture), low)))
+    grids = grid, fit_filters(grey[0], target[0], grid)
+    before, after = (finest(residual(target, each.reduce(grey))).mean() for each in grids)
+    grid = grids[bool(after < WORTH * before)]
 
-    grid: Grid
-    colour: Array | None = None
-    noise: Array | None = None
+    reduced = grid.reduce(picture)
+    colours = None, fit_colour(reduced, low)
+    before, after = (np.square(residual(recolour(low, each), reduced)).mean() for each in colours)
+    colour = colours[bool(after < WORTH * before)]
 
-    @classmethod
-    def learn(cls, picture: Array, low: Array, grid: Grid) -> "Degradation":
-        """From the planes of a key frame and of its own low frame."""
-
-        def misfit(grid: Grid, colour: Array | None = None) -> float:
-            return float(np.square(residual(recolour(low, colour), grid.reduce(picture))).mean())
-
-        colour = fit_colour(grid.reduce(picture), low)
-        learned = fit_filters(grey_plane(picture)[0], grey_plane(recolour(low, colour))[0], grid)
-        grey, target = grey_plane(picture), grey_plane(recolour(low, colour))
-        before, after = (
-            np.square(bands(residual(target, g.reduce(grey)))[0]).mean() for g in (grid, learned)
-        )
-        grid = learned if after < WORTH * before else grid
-        colour = fit_colour(grid.reduce(picture), low)
-        colour = colour if misfit(grid, colour) < WORTH * misfit(grid) else None
-        noise = bands(_opponent(residual(recolour(low, colour), grid.reduce(picture))))
-        return cls(grid, colour, np.square(noise).mean(axis=(2, 3), keepdims=True))
+    frame = Frame(low, Degradation(grid, colour, measure_noise(reduced, recolour(low, colour))))
+    if frame.noisiness > QUIET:  # then it must not be motion
+        still = Source(detail_of(grey, grid), np.zeros((2, *nodes(grid).low_shape), np.float32))
+        if frame.noisiness > LOUD or _has_moved(follow(still, frame, Options(flow_steps=4))[0], grid):
+            return None
+    return frame.degradation
 
 
-class Frame:
-    """A low frame, split as low = D base + target. The base is smooth, and detail must explain the target."""
+def from_another_frame(picture: Array, source: Source, frame: Frame) -> Degradation:
+    """From a picture that lies on the frame as `source` says: the likeliest of the usual filters.
 
-    def __init__(self, low: Array, degradation: Degradation, guard: bool = True) -> None:
-        self.grid, self.noise, self.guard = degradation.grid, degradation.noise, guard
-        self.degradation = degradation
-        self.low = recolour(low, degradation.colour)
-        self.base = self.grid.enlarge(self.low, hann)
-        self.target = grey_plane(self.low) - self.grid.reduce(grey_plane(self.base))
-        self.finest = finest(self.target)
-
-    def average(self, values: Array) -> float:
-        """The mean of a map on the low grid, in which places count as they are detailed."""
-        return float(np.average(values, weights=np.sqrt(self.finest) + np.float32(1e-12)))
-
-    @cached_property
-    def cleanness(self) -> float:
-        return cleanness(self.low) if self.guard else 1.0
-
-    def project(self, detail: Array) -> Array:
-        """x + lift(g (low - D x)) for x = base + detail: the picture, made to agree with the frame.
-
-        The Wiener gain g = 1 - noise / (local energy of the residual) leaves out what the codec added. Where
-        the noise is unknown and the frame does not look clean, bicubic interpolation stands in for the lift.
-        """
-        planes = self.base + detail
-        gap = residual(self.low, self.grid.reduce(planes))
-        if self.noise is not None:
-            parts = bands(_opponent(gap))
-            for part, noise in zip(parts, self.noise):
-                energy = gaussian(part * part, NOISE_WINDOW)
-                if len(part) in (2, 4):  # one gain for all, so that colour stays in proportion to alpha
-                    energy, noise = energy.mean(axis=0), noise.mean()
-                part *= np.maximum(1 - NOISE_GAIN * noise / (energy + np.float32(1e-20)), 0)
-            gap = _opponent(parts.sum(axis=0), inverse=True)
-        elif self.cleanness < 1:
-            planes += self.grid.enlarge(np.float32(1 - self.cleanness) * gap, cubic)
-            gap *= np.float32(self.cleanness)
-        planes += self.grid.lift(gap)
-        return planes
-
-
-def detail_of(planes: Array, grid: Grid) -> Array:
-    """Sharp planes of any size, less their base."""
-    grid = replace(grid, shape=planes.shape[1:])
-    return planes - grid.enlarge(grid.reduce(planes), hann)
-
-
-def residual(low: Array, reduced: Array) -> Array:
-    """low - reduced, but black and white in the low frame may stand for an overshoot that was clipped."""
-    gap = low - reduced
-    if len(low) in (1, 3):  # with alpha, all channels must change in proportion
-        gap[((low == 0) & (gap > 0)) | ((low == 1) & (gap < 0))] = 0
-    return gap
-
-
-def bands(low: Array) -> Array:
-    """The finest band of low planes, and the rest."""
-    coarse = gaussian(low, BAND)
-    return np.array([low - coarse, coarse])
-
-
-def finest(low: Array) -> Array:
-    """The local energy of a grey low plane's finest band, which says most about the detail above it."""
-    return gaussian(np.square(low - gaussian(low, BAND)), WINDOW)
-
-
-def cleanness(low: Array) -> float:
-    """From 1 for a frame that was filtered well before it was sampled, to 0 for an aliased or noisy one.
-
-    A good filter nearly empties the rim of the spectrum, and most of all its corner. Aliasing and
-    noise fill them. Blocks compare them with the frequencies just below, and count as they are detailed.
-    A spectrum that rises with frequency is suspect too: such stripes may be the aliases of finer ones.
+    A filter cannot be learned freely without the picture's own low frame, since it would take in any blur.
     """
-    grey = grey_plane(low)[0]
-    if min(grey.shape) < BLOCK:
-        return 1.0
-    step = max(BLOCK // 2, int(np.sqrt(grey.size / BLOCKS)))
-    blocks = sliding_window_view(grey, (BLOCK, BLOCK))[::step, ::step].reshape(-1, BLOCK, BLOCK)  # type: ignore[call-overload]
-    taper = np.hanning(BLOCK + 2)[1:-1].astype(np.float32)
-    spectra = fft.rfft2((blocks - blocks.mean(axis=(1, 2), keepdims=True)) * np.outer(taper, taper))
-    least, most = np.sort(np.meshgrid(fft.rfftfreq(BLOCK), abs(fft.fftfreq(BLOCK))), axis=0)
-    power = np.square(abs(spectra), dtype=float) + 1e-30
-    weights = np.sqrt(power[:, most > 0.3].mean(axis=1))
 
-    def verdict(upper: Array, lower: Array, clean: float, aliased: float) -> float:
-        ratios = power[:, upper].mean(axis=1) / power[:, lower].mean(axis=1)
-        return float(np.interp(np.exp(np.average(np.log(ratios), weights=weights)), (clean, aliased), (1, 0)))
+    def trial(grid: Grid) -> tuple[float, Grid]:
+        seen = Frame(frame.low, Degradation(grid), guard=False)
+        sharp = source._replace(detail=detail_of(picture, grid), blur=(0, 0))
+        misfit = frame.average(1 / (1 + follow(sharp, seen, Options(flow_steps=1))[1].weight))
+        return misfit * (WORTH if grid is frame.grid else 1), grid
 
-    return min(
-        verdict(least > 0.4, (least > 0.3) & (most < 0.4), *CORNER),
-        verdict(most == 0.5, most == 0.375, *RIM),
-        verdict(most > 0.3, (most > 0.1) & (most < 0.3), *STRIPES),
-    )
+    if max(source.blur) > SOFTEST * frame.grid.scale or (usual := trial(frame.grid))[0] > RELATED:
+        return frame.degradation
+    others = [replace(frame.grid, filters=(w, w)) for w in (cubic, box, triangle) if usual[0] > EXACT]
+    grid = min([usual, *map(trial, others)], key=lambda pair: pair[0])[1]
+    if picture.shape[1:] == grid.shape and abs(source.gain - 1) < 0.1 and not _has_moved(source, grid):
+        return Degradation(grid, noise=measure_noise(grid.reduce(picture), frame.low, typical=True))
+    own = LEEWAY * symptoms(Grid(picture.shape[1:], grid.scale).reduce(grey_plane(picture)))
+    return Degradation(grid, expected=tuple(np.maximum(own, CLEAN)))
 
 
-def recolour(low: Array, colour: Array | None) -> Array:
-    return low if colour is None else np.einsum("dc,cyx->dyx", colour[:, :-1], low) + colour[:, -1:, None]
+def _has_moved(source: Source, grid: Grid) -> bool:
+    return bool(np.median(np.hypot(*source.flow)) * float(nodes(grid).scale) > STILL)
+
+
+def measure_noise(reduced: Array, low: Array, typical: bool = False) -> Array:
+    """The variance of  low - D picture  in each band. A `typical` one ignores things that came or went."""
+    energies = np.square(bands(residual(low, reduced)))
+    if typical:
+        return np.median([gaussian(band, 2) for band in energies], axis=(2, 3), keepdims=True)
+    return energies.mean(axis=(2, 3), keepdims=True)
 
 
 def fit_colour(reduced: Array, low: Array) -> Array | None:
-    """The affine map from the low frame's colours to the key frame's, where no filter shows."""
+    """min |reduced - A low - b|^2,  as the matrix [A b]. A ridge pulls A towards no change."""
     if len(low) in (2, 4):
         return None
-    x, y = (gaussian(planes, 3)[:, ::2, ::2].reshape(len(low), -1).astype(float) for planes in (low, reduced))
-    centred = x - x.mean(axis=1, keepdims=True)
+    x, y = (gaussian(p, COLOUR_BLUR)[:, ::2, ::2].reshape(len(low), -1).astype(float) for p in (low, reduced))
+    centred, same = x - x.mean(axis=1, keepdims=True), np.eye(len(low))
     gram = centred @ centred.T
-    ridge = (1e-4 * np.trace(gram) + 1e-10 * np.square(x).sum() + 1e-30) * np.eye(
-        len(low)
-    )  # towards no change
-    matrix = np.eye(len(low)) + np.linalg.solve(gram + ridge, centred @ (y - x).T).T
+    ridge = 1e-4 * np.trace(gram) + 1e-10 * np.square(x).sum() + 1e-30
+    matrix = same + np.linalg.solve(gram + ridge * same, centred @ (y - x).T).T
     return np.column_stack([matrix, y.mean(axis=1) - matrix @ x.mean(axis=1)]).astype(np.float32)
 
 
 def fit_filters(picture: Array, low: Array, grid: Grid) -> Grid:
-    """min |low - V picture H'|^2 over the filters of V and H, by least squares on each in turn."""
+    """min |low - V picture H'|^2  over the filters of V and H, by least squares on each in turn."""
     if min(low.shape) < 16:
         return grid
     down, across = grid.filters
     for _ in range(3):
-        down = _fit_filter(picture, low, grid, across)
-        across = _fit_filter(picture.T, low.T, grid, down)
+        down = _fit_filter(picture, low, grid, grid.filters[0], across)
+        across = _fit_filter(picture.T, low.T, grid, grid.filters[1], down)
     return replace(grid, filters=(down, across))
 
 
-def _fit_filter(picture: Array, low: Array, grid: Grid, across: Window) -> Window:
-    """The filter down the columns. Its taps lie a q-th of a pixel apart, at scale p/q."""
+def _fit_filter(picture: Array, low: Array, grid: Grid, prior: Window, across: Window) -> Window:
+    """The filter down the columns. At scale p/q its taps lie a q-th of a pixel apart."""
     p, q, every = grid.scale.numerator, grid.scale.denominator, 1 + low.size // EQUATIONS
     count = 6 * p - (p - q + 1) % 2
-    reach = (count - 1) / (2 * p)
+    places = (np.arange(count) - (count - 1) / 2) / p
     lines = np.zeros((q * len(picture), len(low.T[::every])))
     lines[::q] = (reduction_matrix(picture.shape[1], grid.scale, 0, across)[::every] @ picture.T).T
-    values = low[3:-4, ::every].ravel()
-    first = (7 * p - q - count + 1) // 2  # of low row 3, whose taps are all inside
+    first = (7 * p - q - count + 1) // 2  # the first tap of low row 3, the first to have all its taps
     windows = sliding_window_view(lines, count, axis=0)[first::p][: len(low) - 7].reshape(-1, count)
+    values = low[3:-4, ::every].ravel()
     unclipped = (values != 0) & (values != 1)
-    windows, prior = windows[unclipped] * (q / p), grid.filters[0](np.linspace(-reach, reach, count))
-    gram, gap = windows.T @ windows, values[unclipped] - windows @ prior
-    change, pull = np.zeros(count), windows.T @ gap
-    for _ in range(2):  # the ridge is the noise, which the first fit measures
+    windows, taps = windows[unclipped] * (q / p), prior(places) * (p / prior(places).sum())
+    gram, gap, change = windows.T @ windows, values[unclipped] - windows @ taps, np.zeros(count)
+    for _ in range(2):  # the ridge follows the noise, which the first fit measures
         noise = np.square(gap - windows @ change).sum() / max(len(gap), 1)
-        change = np.linalg.solve(
-            gram + (noise / TAP_DOUBT**2 + 1e-12 * np.trace(gram) + 1e-30) * np.eye(count), pull
-        )
-    taps = prior + change
-    return Taps(tuple(taps), reach) if 0.5 < taps.sum() / p < 2 else grid.filters[0]
-
-
-def _opponent(planes: Array, inverse: bool = False) -> Array:
-    matrix = np.linalg.inv(OPPONENT) if inverse else OPPONENT
-    return np.einsum("dc,cyx->dyx", matrix, planes) if len(planes) == 3 else planes
+        ridge = noise / TAP_DOUBT**2 + 1e-12 * np.trace(gram) + 1e-30
+        change = np.linalg.solve(gram + ridge * np.eye(count), windows.T @ gap)
+    taps = taps + change
+    is_a_filter = 0.5 < taps.sum() / p < 2 and abs(taps @ places) < 0.55 * taps.sum()
+    return Taps(tuple(taps), places[-1]) if is_a_filter else prior

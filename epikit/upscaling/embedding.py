@@ -22,7 +22,6 @@ from .options import Options
 
 WINDOW = bell(4, 1.0)  # in low pixels, around the patch's centre
 MARGIN = 4  # low pixels by which a window may begin outside the picture
-CF = 0.5
 
 
 def embed(
@@ -45,7 +44,7 @@ def embed(
     seeds = _seeds(queries, atoms, nodes(grid), flows, tops, options.max_neighbors)
     matches, distances = match(queries, atoms, seeds, range(options.rounds))
     found = weigh(queries, atoms, matches, distances, options.ridge)
-    confidence = (found.errors + np.float32(1e-4 * found.energies.mean() + 1e-20)) ** np.float32(-CF)
+    confidence = 1 / np.sqrt(found.errors + np.float32(1e-4 * found.energies.mean() + 1e-20))
     strips = in_threads(
         lambda rows: paint(sheet, queries, found, confidence, rows), even_spans(grid.shape[0], 144)
     )

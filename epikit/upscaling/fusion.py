@@ -9,16 +9,17 @@ import numpy as np
 from ..basics.color import grey_plane
 from ..basics.image import Array
 from ..basics.resample import Grid, Pair, box, gaussian, triangle
-from .degradation import WINDOW, Frame, finest
+from .frame import WINDOW, Frame, finest
 from .embedding import embed
 from .motion import borrowed, move, refine
 from .options import Options
 
 # Errors are measured as shares of the frame's finest band.
-NO_DETAIL = 1.5  # the error that a guess must beat
-INHERITED = 0.1  # added to that of an earlier result, for its part that no reference gave
+NO_DETAIL = 2.5  # the error that a guess must beat
+INHERITED = 0.05 # added to that of an earlier result, for its part that no reference gave
 NEAREST = 0.4  # a blend's error, as a share of its nearest atom's
 BLURRY = 0.03  # and more for each unit of scale above 2, since a blend loses what its patch cannot show
+FITS_NOISE = 8.0  # and more for the noise's share of that band, since a blend fits a codec's errors too
 DOUBT = 0.1  # what is left of a weight on a frame that is aliased or noisy in an unknown way
 UNSEEN = 1e-3  # detail is unseen if less of its energy than this reaches the finest band
 WIDE = 3.0  # sigma of the window in which that is judged, in low pixels
@@ -29,7 +30,6 @@ DIMMING_COST = 0.3  # less contrast may come from dimming or from blur, and blur
 AS_SHARP = 0.02  # a frame that fits with a gain this near 1 is not searched for blur
 GAINS = 0.05, 20.0
 TINY = np.float32(1e-12)
-NF = 0
 
 
 class Source(NamedTuple):
@@ -137,6 +137,7 @@ def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, o
     details, flows = [source.adapted for source in sources], [source.flow for source in sources]
     detail, misfit, origins = embed(frame.target, frame.grid, details, flows, options)
     error = NEAREST * gaussian(misfit, WINDOW) + BLURRY * max(float(frame.grid.scale) - 2, 0)
+    error += FITS_NOISE * frame.noisiness
     share = np.choose(origins, shares)
     return Guess(detail, weight(error * frame.finest, share, frame), share)
 

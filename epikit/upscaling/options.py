@@ -19,7 +19,7 @@ class Options:
 
     patch_size: int = 8
     max_neighbors: int = 16
-    ridge: float = 0.2
+    ridge: float = 0.1
     stride: int = 4
     rounds: int = 1
     flow_steps: int = 2

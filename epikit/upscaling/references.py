@@ -1,6 +1,5 @@
 """What users give as a reference, checked and brought to the frames' grid and channels."""
 
-import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import TypeAlias
@@ -8,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..basics.color import has_alpha, luma, split_alpha
+from ..basics.color import from_planes, has_alpha, luma, split_alpha, to_planes
 from ..basics.image import Array, as_count, as_image, check_size
-from ..basics.resample import Grid, as_scale, grid_above
+from ..basics.resample import Grid, as_scale, grid_above, resize
 from ..factored.epitome import Epitome
 from ..solvers.matching import PATCH
 
@@ -37,7 +36,7 @@ def grid_for(low: Array, reference: Reference | None, scale: float | None) -> Gr
 def _scale_between(low: tuple[int, ...], sharp: tuple[int, ...]) -> Fraction:
     for denominator in range(1, 5):
         scale = Fraction(round(denominator * max(sharp) / max(low)), denominator)
-        if scale > 1 and all(math.floor(a / scale) <= b <= math.ceil(a / scale) for a, b in zip(sharp, low)):
+        if scale > 1 and all(abs(a / scale - b) < 2 for a, b in zip(sharp, low)):
             return as_scale(scale)
     raise ValueError(
         f"the reference is {sharp[0]}x{sharp[1]} pixels and the frame {low[0]}x{low[1]}, which does not say "
@@ -65,8 +64,33 @@ def picture_of(reference: Reference, low: Array, name: str = "the reference") ->
     return image.reshape(image.shape[:2] + low.shape[2:])
 
 
+def is_stretched(key: Array, grid: Grid, own_low: Array | None) -> bool:
+    """Whether a scaler stretched frames like `key` onto the low grid, as from 1280 to 426 pixels.
+
+    If the scale does not divide the size, `downscale` keeps the scale, and video scalers keep the edges.
+    """
+    whole = grid_above(grid.low_shape, grid.scale)
+    if not 0 < abs(np.subtract(key.shape[:2], whole.shape)).max() <= 2 * grid.scale:
+        return False
+    if own_low is None:
+        return True
+    planes, low = to_planes(key), to_planes(own_low)
+    kept = Grid(key.shape[:2], grid.scale).reduce(planes)
+    both = np.s_[:, : min(kept.shape[1], low.shape[1]), : min(kept.shape[2], low.shape[2])]
+    return bool(np.std(resize(planes, grid.low_shape) - low) < np.std(kept[both] - low[both]))
+
+
+def stretched(image: Array, shape: tuple[int, ...]) -> Array:
+    return from_planes(resize(to_planes(image), shape), image)
+
+
 class KeyFrames(Mapping[int, Array]):
-    """Key frames as pictures. Each is made when it is asked for, and only the last is kept."""
+    """Key frames as pictures. Each is made when it is asked for, and only the last is kept.
+
+    Those of the size `stretch[0]` are stretched to `stretch[1]`.
+    """
+
+    stretch: tuple[tuple[int, ...], tuple[int, ...]] | None = None
 
     def __init__(self, given: Mapping[int, Reference], low: Array) -> None:
         self.given, self.low, self.last = given, low, (-1, low)
@@ -74,8 +98,14 @@ class KeyFrames(Mapping[int, Array]):
 
     def __getitem__(self, index: int) -> Array:
         if index != self.last[0]:
-            self.last = index, picture_of(self.given[index], self.low, f"key frame {index}")
+            image = self.as_given(index)
+            if self.stretch and image.shape[:2] == self.stretch[0]:
+                image = stretched(image, self.stretch[1])
+            self.last = index, image
         return self.last[1]
+
+    def as_given(self, index: int) -> Array:
+        return picture_of(self.given[index], self.low, f"key frame {index}")
 
     def __contains__(self, index: object) -> bool:
         return index in self.indices

@@ -9,17 +9,15 @@ from scipy import fft
 
 from ..basics.color import grey_plane
 from ..basics.image import Array
-from ..basics.resample import Grid, Window, box, cubic, gaussian, lanczos, triangle
-from .degradation import WORTH, Degradation, Frame, detail_of
-from .fusion import Source, follow
+from ..basics.resample import Grid
+from .frame import Frame, detail_of
+from .fusion import GAINS, Source, follow
 from .motion import nodes, rough_flow, warp
 from .options import Options
 
-GOOD = 0.8  # a placement that earns this share of the frame ends the search
+GOOD = 0.85 # a placement that earns this share of the frame ends the search
 LONGEST = 512  # pixels along a picture in which features are sought
 INLIERS = 8
-SOFTEST = 0.45  # no usual filter passes for more blur than this, in low pixels
-EXACT, UNRELATED = 0.005, 0.6  # misfits beyond which no other filter is worth trying
 
 
 def locate(picture: Array, frame: Frame, search: bool = True) -> Source:
@@ -31,48 +29,27 @@ def locate(picture: Array, frame: Frame, search: bool = True) -> Source:
     return source
 
 
-def likeliest_filter(picture: Array, source: Source, frame: Frame) -> Degradation:
-    """The usual reduction filter under which a located picture explains the frame best.
-
-    A filter cannot be learned freely without the picture's own low frame: it would take in the frame's blur.
-    """
-
-    def misfit(window: Window) -> tuple[float, Degradation]:
-        degradation = Degradation(replace(frame.grid, filters=(window, window)))
-        seen = Frame(frame.low, degradation, guard=False)
-        trial = source._replace(detail=detail_of(picture, seen.grid), blur=(0, 0))
-        fit = follow(trial, seen, Options(flow_steps=1))[1].weight
-        return frame.average(1 / (1 + fit)) * (WORTH if window is lanczos else 1), degradation
-
-    if max(source.blur) > SOFTEST * frame.grid.scale:
-        return frame.degradation
-    usual = misfit(lanczos)
-    if not EXACT < usual[0] < UNRELATED:
-        return usual[1]
-    return min(usual, *map(misfit, (cubic, box, triangle)), key=lambda pair: pair[0])[1]
-
-
 def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> tuple[Source, float]:
     """Shift by the peak of the cross-correlation, or by `offset` low pixels, then fit a flow."""
     grid, detail = frame.grid, detail_of(picture, frame.grid)
-    small = replace(grid, shape=picture.shape[1:]).reduce(grey_plane(detail))
-    if offset is None:
-        shape = [fft.next_fast_len(a + b, real=True) for a, b in zip(small.shape[1:], grid.low_shape)]
-        spectra = [fft.rfft2(np.sign(x[0]) * np.sqrt(abs(x[0])), shape) for x in (small, frame.target)]
-        peak = np.array(np.unravel_index(fft.irfft2(spectra[0] * spectra[1].conj(), shape).argmax(), shape))
-        offset = np.where(peak < small.shape[1:], peak, peak - shape)
+    small, fine = replace(grid, shape=picture.shape[1:]).reduce(np.concatenate([*map(grey_plane, (picture, detail))]))
+    offset = _likeliest_shift(fine, frame.target[0]) if offset is None else offset
     shift = offset.astype(np.float32)[:, None, None]
-    low = warp(
-        replace(grid, shape=picture.shape[1:]).reduce(grey_plane(picture)),
-        shift + np.zeros_like(frame.target),
-    )
-    target = grey_plane(frame.low)
-    gain = np.float32((abs(frame.target).sum() + 1e-9) / (abs(low - gaussian(low, 1.1)).sum() + 1e-9))
-    flow = rough_flow(gain * low, target, grid) + shift * np.float32(grid.scale / nodes(grid).scale)
-    source = Source(detail, flow, gain=float(gain))
+    small, fine = warp(np.array([small, fine]), shift + np.zeros_like(frame.target))[:, None]
+    gain = np.float32((abs(frame.target).sum() + 1e-9) / (abs(fine).sum() + 1e-9)).clip(*GAINS)
+    flow = rough_flow(gain * small, grey_plane(frame.low), grid)
+    source = Source(detail, flow + shift * np.float32(grid.scale / nodes(grid).scale), gain=float(gain))
     for _ in range(2):
         source, guess = follow(source, frame, Options())
     return source, frame.average(guess.weight / (1 + guess.weight))
+
+
+def _likeliest_shift(source: Array, target: Array) -> Array:
+    shape = [fft.next_fast_len(a + b, real=True) for a, b in zip(source.shape, target.shape)]
+    # Square roots keep a few strong edges from deciding alone.
+    ours, theirs = (fft.rfft2(np.sign(plane) * np.sqrt(abs(plane)), shape) for plane in (source, target))
+    peak = np.array(np.unravel_index(fft.irfft2(ours * theirs.conj(), shape).argmax(), shape))
+    return np.where(peak < source.shape, peak, peak - shape)
 
 
 def _straighten(picture: Array, frame: Frame) -> tuple[Array, Array] | None:

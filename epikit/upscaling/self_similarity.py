@@ -13,7 +13,7 @@ import numpy as np
 
 from ..basics.image import Array
 from ..basics.resample import Grid
-from .degradation import Degradation, Frame, detail_of
+from .frame import Degradation, Frame, detail_of
 from .embedding import embed
 from .motion import nodes
 from .options import Options
@@ -24,7 +24,10 @@ LADDERS = (SMALL, LARGE), (LARGE, SMALL), (Fraction(5, 4), SMALL, Fraction(6, 5)
 
 
 def own_detail(frame: Frame, options: Options, thorough: bool) -> Array:
-    """The detail that a frame's self-similarity suggests: less of it if the frame is aliased or noisy."""
+    """The detail that a frame's self-similarity suggests: less of it if the frame is aliased or noisy.
+
+    It is sought more thoroughly if there is no other guess.
+    """
     if not frame.cleanness or not options.max_neighbors:
         return np.zeros_like(frame.base)
     grid = Grid(frame.grid.shape, frame.grid.scale)
@@ -37,18 +40,12 @@ def own_detail(frame: Frame, options: Options, thorough: bool) -> Array:
 
 
 def _climb(low: Array, grid: Grid, steps: Sequence[Fraction], options: Options) -> Array:
-    planes, reached = low, Fraction(1)
-    for step in itertools.cycle(steps):
-        if reached >= grid.scale:
-            break
-        step = (
-            min((s for s in (*steps, SMALL, LARGE) if s >= grid.scale / reached), default=step)
-            if reached * max(steps) >= grid.scale
-            else step
-        )
-        reached *= step
-        planes = _enlarge(planes, step, options)
-        planes = _fit(planes, [int(side * reached) for side in low.shape[1:]])
+    """Enlarge step by step, each time made to agree with `low`, until the scale is reached or passed."""
+    planes, reached, ladder = low, Fraction(1), itertools.cycle(steps)
+    while reached < grid.scale:
+        enough = [step for step in (*steps, SMALL, LARGE) if reached * step >= grid.scale]
+        reached *= (step := min(enough) if enough else next(ladder))
+        planes = _fit(_enlarge(planes, step, options), [int(side * reached) for side in low.shape[1:]])
         planes = Grid(planes.shape[1:], reached).project(planes, low)
     if reached > grid.scale:
         planes = Grid(planes.shape[1:], reached / grid.scale).reduce(planes)

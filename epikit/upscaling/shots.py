@@ -15,7 +15,7 @@ from ..basics.resample import Grid, cubic
 from ..basics.shots import is_cut
 from ..factored.epitome import Epitome
 from ..factored.factorize import low_copy
-from .degradation import Degradation, Frame
+from .frame import Degradation, Frame
 from .options import Options
 from .registration import locate
 from .tracking import Track, advance

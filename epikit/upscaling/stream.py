@@ -10,11 +10,12 @@ import numpy as np
 from ..basics.color import from_planes, to_planes
 from ..basics.image import Array
 from ..basics.parallel import spread, workers
-from ..basics.resample import Grid, triangle
+from ..basics.resample import Grid, resize, triangle
 from ..basics.shots import is_cut
-from .degradation import Degradation, Frame
+from .degradation import from_another_frame, from_key_frame
+from .frame import Degradation, Frame
 from .options import Options
-from .registration import likeliest_filter, locate
+from .registration import locate
 from .tracking import Side, Track, advance
 
 REACH = 32  # frames that are read ahead, at most
@@ -36,15 +37,15 @@ class Trust:
 
     share: float
     _low: Array = field(repr=False)
-    _grid: Grid = field(repr=False)
+    _shape: tuple[int, ...] = field(repr=False)
 
     @property
     def map(self) -> Array:
-        return self._grid.enlarge(self._low, triangle)[0].clip(0, 1)
+        return resize(self._low, self._shape, triangle)[0].clip(0, 1)
 
     @classmethod
     def everywhere(cls, grid: Grid) -> "Trust":
-        return cls(1.0, np.ones((1, *grid.low_shape), np.float32), grid)
+        return cls(1.0, np.ones((1, 1, 1), np.float32), grid.shape)
 
 
 class Key(NamedTuple):
@@ -92,40 +93,34 @@ def upscale_stream(
 def _pieces(
     lows: Iterable[Array], keys: Mapping[int, Array], reference: Array | None, grid: Grid, options: Options
 ) -> Iterator[Piece]:
-    indices, before = sorted(keys), None if reference is None else Key(reference)
-    piece = Piece(0, [], Degradation(grid), before, None, False, options)
-    learned, previous = False, None
+    indices, previous = sorted(keys), None
+    piece = Piece(0, [], Degradation(grid), None if reference is None else Key(reference), None, False, options)
+
+    def ended(after: Key | None = None) -> list[Piece]:
+        return [piece._replace(after=after)] if piece.lows else []
+
+    def following(start: int, continues: bool) -> Piece:
+        before = piece.before and Key(piece.before.image)
+        return piece._replace(start=start, lows=[], before=before, continues=continues)
+
     for index, low in enumerate(lows):
         coming = indices[bisect.bisect(indices, index) :][:1]
         cut = previous is not None and is_cut(previous, low)
-        reach = int(np.clip(BUDGET // (low.size * grid.scale**2), 2, REACH))
         if index in keys:
-            key = Key(keys[index], low)
-            own = key.image.shape[:2] == grid.shape
-            degradation = Degradation.learn(to_planes(key.image), to_planes(low), grid) if own else None
-            key = key if degradation else Key(key.image)
-            if piece.lows:
-                yield piece._replace(
-                    after=None if cut else key,
-                    degradation=degradation if degradation and not learned else piece.degradation,
-                )
-            learned = learned or bool(degradation)
-            piece = Piece(index, [], degradation or piece.degradation, key, None, False, options)
-        elif cut or len(piece.lows) >= reach:
-            if piece.lows:
-                yield piece._replace(after=Key(keys[coming[0]]) if coming and not cut else None)
-            piece = _next(piece, index, not cut)
+            own = keys[index].shape[:2] == grid.shape
+            key, known = Key(keys[index], low if own else None), piece.degradation
+            learned = (own and from_key_frame(to_planes(key.image), to_planes(low), known.grid)) or known
+            piece = piece._replace(degradation=learned if known.noise is None else known)
+            yield from ended(None if cut else key)
+            piece = Piece(index, [], learned, key, None, False, options)
+        elif cut or len(piece.lows) >= np.clip(BUDGET // (low.size * grid.scale**2), 2, REACH):
+            yield from ended(Key(keys[coming[0]]) if coming and not cut else None)
+            piece = following(index, continues=not cut)
         piece.lows.append(previous := low)
         if not coming and options.rounds == 1 and workers() == 1:  # there is nothing to wait for
             yield piece
-            piece = _next(piece, index + 1, True)
-    if piece.lows:
-        yield piece._replace(after=Key(keys[coming[0]]) if coming else None)
-
-
-def _next(piece: Piece, index: int, continues: bool) -> Piece:
-    before = piece.before and Key(piece.before.image)
-    return piece._replace(start=index, lows=[], before=before, continues=continues)
+            piece = following(index + 1, continues=True)
+    yield from ended(Key(keys[coming[0]]) if coming else None)
 
 
 def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
@@ -146,8 +141,8 @@ def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
     results, lows, grid = [], piece.lows, degradation.grid
     first = piece.track or start(before, lows[0])
     if before and not piece.track and degradation.noise is None and options.guard:
-        degradation = likeliest_filter(to_planes(before.image), first.keys[0], frame_of(lows[0]))
-        first = first if degradation.grid == grid else start(before, lows[0])
+        degradation = from_another_frame(to_planes(before.image), first.keys[0], frame_of(lows[0]))
+        first = start(before, lows[0]) if degradation.grid != grid else first._replace(degradation=degradation)
     track = first
     if before and before.low is not None:
         results, lows = [(before.image.copy(), Trust.everywhere(grid))], lows[1:]
@@ -168,7 +163,7 @@ def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
             sides[i] = None if final else side
             if final:
                 assert track.result
-                trust = Trust(frame.average(track.result.share), track.result.share, grid)
+                trust = Trust(frame.average(track.result.share), track.result.share, grid.shape)
                 results.append((from_planes(planes, low), trust))
                 if before and trust.share < LOST and (piece.start + len(results)) % REACH == 0:
                     track = track._replace(keys=(locate(to_planes(before.image), frame),))

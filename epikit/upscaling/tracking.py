@@ -6,7 +6,7 @@ import numpy as np
 
 from ..basics.color import grey_plane
 from ..basics.image import Array
-from .degradation import Degradation, Frame, detail_of
+from .frame import Degradation, Frame, detail_of
 from .fusion import Guess, Source, embedded, follow, mix, vouched
 from .motion import compose, move_low, nodes, rough_flow
 from .options import Options

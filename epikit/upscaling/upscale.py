@@ -4,6 +4,7 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +13,11 @@ from ..basics.color import from_planes, to_planes
 from ..basics.frames import as_frames
 from ..basics.image import Array, as_image, check_size
 from ..basics.parallel import progress, spread
+from ..basics.resample import grid_above
 from ..factored.epitome import Epitome
 from ..factored.paper.model import Pairs
 from .options import Effort, Options
-from .references import KeyFrames, Reference, grid_for, picture_of
+from .references import KeyFrames, Reference, grid_for, is_stretched, picture_of, stretched
 from .stream import Trust, upscale_stream
 
 
@@ -52,7 +54,7 @@ def upscale(
     max_neighbors : int, optional
         How many atoms are blended for each patch, up to 64. Normally 16. With 0, only motion is used.
     ridge : float, optional
-        The penalty on the weights of distant atoms. Normally 0.2; more gives a smoother result.
+        The penalty on the weights of distant atoms. Normally 0.1; more gives a smoother result.
     stride : int, optional
         The distance between patches. Normally 4; the embedding's time goes as its inverse square.
     rounds : int, optional
@@ -145,8 +147,9 @@ def upscale_video(
 
     Notes
     -----
-    Each frame uses the key frames before and after it, but none across a cut. At most 32 frames are read
-    ahead for each worker. Stretches between key frames or cuts go through joblib, and so can run on Dask.
+    Each frame uses the key frames before and after it. Nothing is carried across a cut: the last key frame is
+    sought anew, and used only where it fits. At most 32 frames are read ahead for each worker. The parts of
+    the clip between key frames and cuts go through joblib, and so can run on Dask.
 
     Examples
     --------
@@ -177,9 +180,7 @@ def upscale_frames(
     if isinstance(given, Epitome) and not given.paper and np.array_equal(first, given.low):
         given = {0: given}
     if isinstance(given, Mapping):
-        keys = KeyFrames(given, first)
-        grid = grid_for(first, given[min(keys)] if keys else None, scale)
-        results = upscale_stream(lows, keys, None, grid, options)
+        results = _from_key_frames(lows, KeyFrames(given, first), scale, options)
     else:
         grid, picture = grid_for(first, given, scale), None if given is None else picture_of(given, first)
         if isinstance(given, Epitome) and given.paper:
@@ -193,6 +194,24 @@ def upscale_frames(
         if report:
             report(trust)
         yield large
+
+
+def _from_key_frames(
+    lows: Iterable[Array], keys: KeyFrames, scale: float | None, options: Options
+) -> Iterator[tuple[Array, Trust]]:
+    earliest = keys.given[min(keys)] if keys else None
+    grid = grid_for(keys.low, earliest, scale)
+    if keys and not isinstance(earliest, Epitome):
+        key = keys.as_given(min(keys))
+        if is_stretched(key, grid, keys.low if 0 in keys else None):
+            grid = grid_above(grid.low_shape, grid.scale)
+            keys.stretch = key.shape[:2], grid.shape
+    for index, (large, trust) in enumerate(upscale_stream(lows, keys, None, grid, options)):
+        if keys.stretch:
+            shape = keys.stretch[0]
+            as_given = index in keys and (key := keys.as_given(index)).shape[:2] == shape
+            large, trust = key.copy() if as_given else stretched(large, shape), replace(trust, _shape=shape)
+        yield large, trust
 
 
 def _as_in_the_paper(low: Array, epitome: Epitome) -> Array:
