@@ -2,6 +2,7 @@
 
 import functools
 import io
+import itertools
 import time
 from fractions import Fraction
 from pathlib import Path
@@ -104,7 +105,7 @@ def causal(lows, keys, **options):
 @functools.cache
 def truth_flows(data_dir, name):
     frames = vid4(data_dir, name)
-    return [dis(a, b).astype(np.float16) for a, b in zip(frames, frames[1:])]
+    return [dis(a, b).astype(np.float16) for a, b in itertools.pairwise(frames)]
 
 
 def key_frames(data_dir, both=True, only=None):
@@ -117,7 +118,9 @@ def key_frames(data_dir, both=True, only=None):
     }
     for effort in EFFORTS if both else EFFORTS[:2]:
         method = upscale_video if both else causal
-        methods[effort] = lambda lows, keys, grid, method=method, effort=effort: method(lows, keys, effort=effort)
+        methods[effort] = lambda lows, keys, grid, method=method, effort=effort: method(
+            lows, keys, effort=effort
+        )
     rows = []
     for label, method in methods.items():
         if only and label not in only:
@@ -157,7 +160,9 @@ def another_shot(data_dir):
     """The gain on bicubic in luma, with another photo of the scene as the reference."""
     rows = []
     for name in "leuven", "boat":
-        photo, second = (epikit.read_image(Path(data_dir, "shots", f"{name}_{n}.png")) for n in ("first", "second"))
+        photo, second = (
+            epikit.read_image(Path(data_dir, "shots", f"{name}_{n}.png")) for n in ("first", "second")
+        )
         truth = second[150:438, 250:602]
         for scale in 2, 4:
             low, trusts = rounded(downscale(truth, scale)), []
@@ -191,7 +196,9 @@ def h264(frames, scale, crf):
     """Frames through FFmpeg's bicubic scaler and H.264 in 4:2:0."""
     height, width = (side // scale for side in frames[0].shape[:2])
     with av.open(file := io.BytesIO(), "w", "h264") as container:
-        stream = container.add_stream("libx264", 25, {"crf": str(crf), "threads": "1"}, width=width, height=height)
+        stream = container.add_stream(
+            "libx264", 25, {"crf": str(crf), "threads": "1"}, width=width, height=height
+        )
         for pixels in frames:
             rgb = quantize(np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)), np.uint8)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
@@ -205,7 +212,9 @@ def h264(frames, scale, crf):
 def coded(data_dir, crfs=(18, 23, 28)):
     """The gain on bicubic in frames 2 to 15 of H.264 clips at scale 2, from the first frame, whole."""
     footage = {name: [f[CIF] for f in vid4(data_dir, name)[:EVERY]] for name in VID4}
-    colour = [as_image(frame) for frame in epikit.read_video(epikit.samples.path("realshort"), max_frames=EVERY)]
+    colour = [
+        as_image(frame) for frame in epikit.read_video(epikit.samples.path("realshort"), max_frames=EVERY)
+    ]
 
     def gain(frames, crf, method):
         lows = h264(frames, 2, crf)
@@ -227,7 +236,11 @@ def coded(data_dir, crfs=(18, 23, 28)):
 
 def filters(data_dir):
     """PSNR with the filter learned from the key frame, and with the filter told. Mean of the four clips."""
-    windows = {"area": resample.box, "bilinear": resample.triangle, "Gaussian": lambda x: np.exp(-x * x / 0.32)}
+    windows = {
+        "area": resample.box,
+        "bilinear": resample.triangle,
+        "Gaussian": lambda x: np.exp(-x * x / 0.32),
+    }
     rows = []
     for scale in 2, 3, 4:
         for label, window in windows.items():
@@ -246,12 +259,19 @@ def filters(data_dir):
 
 
 def hostile_scenes():
-    scenes = {name: epikit.luma(epikit.samples.image(name))[40:200, 150:310] for name in ("camera", "brick", "coffee", "chelsea")}
+    scenes = {
+        name: epikit.luma(epikit.samples.image(name))[40:200, 150:310]
+        for name in ("camera", "brick", "coffee", "chelsea")
+    }
     page = Image.new("L", (160, 160), 255)
     for top in range(2, 160, 15):
-        ImageDraw.Draw(page).text((2, top), "Pack my box with five dozen liquor jugs. "[top % 11 :], font_size=12)
+        ImageDraw.Draw(page).text(
+            (2, top), "Pack my box with five dozen liquor jugs. "[top % 11 :], font_size=12
+        )
     y, x = np.mgrid[:160, :160]
-    stripes = {f"stripes of {period}": 0.5 + 0.4 * np.sin(2 * np.pi * (x + y / 5) / period) for period in (3, 5, 7)}
+    stripes = {
+        f"stripes of {period}": 0.5 + 0.4 * np.sin(2 * np.pi * (x + y / 5) / period) for period in (3, 5, 7)
+    }
     return scenes | {"text": as_image(np.array(page))} | stripes | {"bars of 4": 0.1 + 0.8 * (x // 2 % 2)}
 
 
@@ -278,13 +298,21 @@ def hostile(data_dir, scales=(2, 3, 4)):
         for scale in scales:
             for kind, truth, low in hostile_frames(scene, scale):
                 for reference in scene[:144, :144], other, None:
-                    gain = psnr(truth, upscale(low, reference, scale=scale)) - psnr(truth, bicubic(low, scale))
-                    gains.setdefault(kind, []).append((gain, " of " in name, f"{name}, by {scale}", reference is None, reference is other))
+                    gain = psnr(truth, upscale(low, reference, scale=scale)) - psnr(
+                        truth, bicubic(low, scale)
+                    )
+                    gains.setdefault(kind, []).append(
+                        (gain, " of " in name, f"{name}, by {scale}", reference is None, reference is other)
+                    )
     rows = []
     for kind, found in gains.items():
         pictures, patterns = ([gain for gain, regular, *_ in found if regular == r] for r in (False, True))
         losses = sum(gain < -0.1 for gain, *_ in found)
-        worst = {"pictures: mean": np.mean(pictures), "pictures: worst": min(pictures), "stripes: worst": min(patterns)}
+        worst = {
+            "pictures: mean": np.mean(pictures),
+            "pictures: worst": min(pictures),
+            "stripes: worst": min(patterns),
+        }
         rows.append({"low frame": kind, **worst, "below -0.1": f"{losses} of {len(found)}"})
     return rows
 

@@ -26,7 +26,7 @@ LEEWAY = 1.15  # by which a frame's symptoms of aliasing may exceed its referenc
 
 
 def from_key_frame(picture: Array, low: Array, grid: Grid) -> Degradation | None:
-    """From the planes of a key frame and of its own low frame. None if they turn out to be different frames."""
+    """From the planes of a key frame and of its own low frame. None if they are different frames."""
     grey = grey_plane(picture)
     target = grey_plane(recolour(low, fit_colour(grid.reduce(picture), low)))
     grids = grid, fit_filters(grey[0], target[0], grid)

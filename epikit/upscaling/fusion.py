@@ -9,17 +9,17 @@ import numpy as np
 from ..basics.color import grey_plane
 from ..basics.image import Array
 from ..basics.resample import Grid, Pair, box, gaussian, triangle
-from .frame import WINDOW, Frame, finest
 from .embedding import embed
+from .frame import WINDOW, Frame, finest
 from .motion import borrowed, move, refine
 from .options import Options
 
 # Errors are measured as shares of the frame's finest band.
 NO_DETAIL = 2.5  # the error that a guess must beat
-INHERITED = 0.05 # added to that of an earlier result, for its part that no reference gave
+INHERITED = 0.05  # added to that of an earlier result, for its part that no reference gave
 NEAREST = 0.4  # a blend's error, as a share of its nearest atom's
 BLURRY = 0.03  # and more for each unit of scale above 2, since a blend loses what its patch cannot show
-FITS_NOISE = 8.0  # and more for the noise's share of that band, since a blend fits a codec's errors too
+FITS_NOISE = 5.0  # and more for the noise's share of that band, since a blend fits a codec's errors too
 DOUBT = 0.1  # what is left of a weight on a frame that is aliased or noisy in an unknown way
 UNSEEN = 1e-3  # detail is unseen if less of its energy than this reaches the finest band
 WIDE = 3.0  # sigma of the window in which that is judged, in low pixels
@@ -106,7 +106,7 @@ def follow(
 
 
 def _fit_look(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Array]:
-    """Blur and gain, and the reduction with both. It walks through BLURS on each axis while the fit improves."""
+    """Blur, gain, and the reduction with both, by walking through BLURS while the fit improves."""
     sigmas, contrast = [float(frame.grid.scale) * sigma for sigma in BLURS], abs(frame.target).sum() + TINY
 
     @functools.cache

@@ -88,7 +88,9 @@ def _coarse_to_fine(source: Array, target: Array, steps: int) -> Array:
         return flow
     if min(target.shape[1:]) >= COARSEST:
         before, after = (Grid(low.shape[1:], Fraction(2)).reduce(low) for low in (source, target))
-        flow = 2 * Grid(target.shape[1:], Fraction(2)).enlarge(_coarse_to_fine(before, after, max(steps, 2)), triangle)
+        flow = 2 * Grid(target.shape[1:], Fraction(2)).enlarge(
+            _coarse_to_fine(before, after, max(steps, 2)), triangle
+        )
     source, target = (low - gaussian(low, LIGHTING) for low in (source, target))
     for _ in range(steps):
         moved = warp(source, flow)

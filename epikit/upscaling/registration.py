@@ -15,7 +15,7 @@ from .fusion import GAINS, Source, follow
 from .motion import nodes, rough_flow, warp
 from .options import Options
 
-GOOD = 0.85 # a placement that earns this share of the frame ends the search
+GOOD = 0.85  # a placement that earns this share of the frame ends the search
 LONGEST = 512  # pixels along a picture in which features are sought
 INLIERS = 8
 
@@ -32,7 +32,9 @@ def locate(picture: Array, frame: Frame, search: bool = True) -> Source:
 def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> tuple[Source, float]:
     """Shift by the peak of the cross-correlation, or by `offset` low pixels, then fit a flow."""
     grid, detail = frame.grid, detail_of(picture, frame.grid)
-    small, fine = replace(grid, shape=picture.shape[1:]).reduce(np.concatenate([*map(grey_plane, (picture, detail))]))
+    small, fine = replace(grid, shape=picture.shape[1:]).reduce(
+        np.concatenate([*map(grey_plane, (picture, detail))])
+    )
     offset = _likeliest_shift(fine, frame.target[0]) if offset is None else offset
     shift = offset.astype(np.float32)[:, None, None]
     small, fine = warp(np.array([small, fine]), shift + np.zeros_like(frame.target))[:, None]

@@ -13,8 +13,8 @@ import numpy as np
 
 from ..basics.image import Array
 from ..basics.resample import Grid
-from .frame import Degradation, Frame, detail_of
 from .embedding import embed
+from .frame import Degradation, Frame, detail_of
 from .motion import nodes
 from .options import Options
 

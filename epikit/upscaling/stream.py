@@ -94,7 +94,9 @@ def _pieces(
     lows: Iterable[Array], keys: Mapping[int, Array], reference: Array | None, grid: Grid, options: Options
 ) -> Iterator[Piece]:
     indices, previous = sorted(keys), None
-    piece = Piece(0, [], Degradation(grid), None if reference is None else Key(reference), None, False, options)
+    piece = Piece(
+        0, [], Degradation(grid), None if reference is None else Key(reference), None, False, options
+    )
 
     def ended(after: Key | None = None) -> list[Piece]:
         return [piece._replace(after=after)] if piece.lows else []
@@ -142,7 +144,9 @@ def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
     first = piece.track or start(before, lows[0])
     if before and not piece.track and degradation.noise is None and options.guard:
         degradation = from_another_frame(to_planes(before.image), first.keys[0], frame_of(lows[0]))
-        first = start(before, lows[0]) if degradation.grid != grid else first._replace(degradation=degradation)
+        first = (
+            start(before, lows[0]) if degradation.grid != grid else first._replace(degradation=degradation)
+        )
     track = first
     if before and before.low is not None:
         results, lows = [(before.image.copy(), Trust.everywhere(grid))], lows[1:]
