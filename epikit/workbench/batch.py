@@ -34,6 +34,10 @@ class Summary:
     resumed: int = 0
     log: Path | None = None
 
+    def add(self, result: Result) -> None:
+        """Evidence holds pixels, so only the newest result keeps its own."""
+        self.results[-1:] = [*(last._replace(evidence=None) for last in self.results[-1:]), result]
+
     def __repr__(self) -> str:
         if self.log is None:
             lines = [f"{result.note}\nSaved {result.file.as_posix()}" for result in self.results]
@@ -49,7 +53,8 @@ class Summary:
         )
         files = "1 file" if counts.total() == 1 else f"{counts.total()} files"
         lines = [f"{files}: {', '.join(f'{n} {what}' for what, n in counts.items())}."]
-        lines += [f"  {file.name}: {why}" for file, why in list(self.failures.items())[:MAX_LISTED]]
+        for file, why in list(self.failures.items())[:MAX_LISTED]:
+            lines.append(f"  {file.name}: {why.replace(str(file), 'it')}")
         return "\n".join(
             [*lines, f"The results, and a line on each file in {LOG}, are in {self.log.parent.as_posix()}"]
         )
@@ -89,16 +94,15 @@ def run(job: Job, source: PathLike, folder: PathLike) -> Summary:
         try:
             row["fingerprint"], old = _fingerprint(job, file), rows.get(str(file), {})
             if old.get("fingerprint") == row["fingerprint"] and Path(old["result"]).is_file():
-                summary.results.append(Result(file, Path(old["result"]), old["note"]))
+                summary.add(Result(file, Path(old["result"]), old["note"]))
                 summary.resumed += 1
                 continue
-            result = job.run(file, target / file.parent.relative_to(source), file.stem)
+            result = job.run(file, target / file.parent.relative_to(source), keep_name=True)
         except Exception as error:
             row["note"] = summary.failures[file] = " ".join(str(error).split()) or type(error).__name__
         else:
             row |= {"outcome": "done", "result": str(result.file), "note": result.note}
-            # Evidence holds pixels, so only the newest result keeps its own.
-            summary.results[-1:] = [*(last._replace(evidence=None) for last in summary.results[-1:]), result]
+            summary.add(result)
         rows[str(file)] = row
         _write_log(target / LOG, rows)
     return summary

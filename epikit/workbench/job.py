@@ -75,11 +75,14 @@ class Job:
     def lacks_mask(self) -> bool:
         return self.task == "inpaint" and not isinstance(self.mask, np.ndarray) and not self.mask
 
-    def run(self, source: PathLike, folder: PathLike, stem: str | None = None) -> Result:
+    def run(self, source: PathLike, folder: PathLike, *, keep_name: bool = False) -> Result:
         """Write a new file in `folder`, with the source's depth, metadata and, if possible, format."""
         opened = Source(source, self.max_frames)
         work = getattr(self, f"_{self.task}")(opened)
-        file = new_file(folder, (stem or f"{opened.path.stem}_{TASKS[self.task]}") + opened.suffix)
+        name = f"{opened.path.stem}_{TASKS[self.task]}{opened.suffix}"
+        if keep_name:  # a.heic becomes a.heic.png, since there may be an a.png too
+            name = opened.path.name + opened.suffix * (opened.suffix != opened.path.suffix.lower())
+        file = new_file(folder, name)
         opened.write(file, work.frames)
         return Result(opened.path, file.absolute(), work.note(), work.evidence)
 

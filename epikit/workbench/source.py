@@ -50,4 +50,5 @@ class Source:
             )
         if has_alpha(first) or (first.dtype != np.uint8 and own not in (".mp4", ".mov")):
             return ".mkv"
-        return own if own in encoding.FORMATS else ".mp4"
+        is_uncoded = self.clip.is_stills or own in (".y4m", ".yuv")
+        return own if own in encoding.FORMATS else ".mkv" if is_uncoded or first.ndim == 2 else ".mp4"

@@ -53,6 +53,11 @@ def test_a_format_that_cannot_be_written_becomes_png(tmp_path):
     assert result.file.name == "a_upscaled.png" and epikit.read_image(result.file).shape[:2] == (64, 80)
 
 
+def test_an_uncompressed_clip_stays_lossless_under_a_name_of_its_own(tmp_path):
+    (source := tmp_path / "a_32x32.yuv").write_bytes(bytes([128]) * 1536 * 2)
+    assert Job(effort="fast").run(source, tmp_path, keep_name=True).file.name == "a_32x32.yuv.mkv"
+
+
 @pytest.mark.parametrize(("zoom", "size"), [(1, (500, 750)), (4, (500, 900))])
 def test_the_wipe_shows_one_place_of_both_pictures(zoom, size):
     before, after = np.zeros((20, 30, 3)), np.zeros((40, 60, 3))
