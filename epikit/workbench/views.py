@@ -64,7 +64,7 @@ class Comparison:
         controls = {
             "line": widgets.slider("wipe (%)", range(101), 50),
             "zoom": widgets.slider(
-                "zoom (times)", ZOOMS, next(z for z in ZOOMS if z >= min(width / 600, 32))
+                "zoom (times)", ZOOMS, next(z for z in ZOOMS if z >= np.clip(width / 600, 2, 32))
             ),
             **place_sliders(**self.place),
         }

@@ -22,7 +22,7 @@ import epikit
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
-PATIENCE = 60  # seconds; a first run on a busy machine also compiles the library
+PATIENCE = 300  # seconds; a first run on a busy machine also compiles the library
 OFFLINE_CHROMIUM = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--no-proxy-server"),
     *("--disable-background-networking", "--disable-component-update"),

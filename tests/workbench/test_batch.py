@@ -48,10 +48,10 @@ def test_a_folder_keeps_names_depth_and_metadata_and_goes_on_past_a_bad_file(fol
 
 
 def test_a_stopped_run_resumes(folder, tmp_path, monkeypatch):
-    def stopping(job, source, *rest, real=Job.run):
+    def stopping(job, source, *rest, real=Job.run, **options):
         if source.name == "c.tif":
             raise KeyboardInterrupt
-        return real(job, source, *rest)
+        return real(job, source, *rest, **options)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Job, "run", stopping)
