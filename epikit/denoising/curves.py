@@ -8,7 +8,7 @@ from ..basics.image import Array
 from .clipping import variance_left
 from .survey import FINEST, LOW, MIDDLE, Survey, band
 
-LEAK = 0.15  # the share of a texture's power in one band that shows in the next
+LEAK = 0.25  # the share of a texture's power in one band that shows in the next
 STIFF = 0.2  # how much the log of the level is expected to change from bin to bin
 
 

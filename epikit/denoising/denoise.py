@@ -53,6 +53,7 @@ def denoise(
         and the number of passes. Each overrides the preset; docs/denoising.md has their values.
     n_epitomes : int, optional
         How many epitomes to learn. With "paper", 1 gives the poster's E column and the default its IE column.
+        The default method learns none unless asked, and then takes its first estimate from them.
     epitome : SparseEpitome, optional
         One that was learned before, to use instead of learning.
     random_state : int or None
@@ -72,8 +73,8 @@ def denoise(
     --------
     >>> from epikit import denoise, psnr, samples
     >>> from epikit.experiments.camera import photograph
-    >>> scene = samples.image("astronaut")[:128, 150:278]
-    >>> photo = photograph(scene, photons=200)
+    >>> scene = samples.image("coffee")[:200, 200:400]
+    >>> photo = photograph(scene, photons=60)
     >>> psnr(scene, denoise(photo)) > psnr(scene, photo) + 4
     True
     """

@@ -29,12 +29,11 @@ WHITE = 1.5  # the most power in HIGH over that in FINEST that counts as white; 
 DITHER = 1.8  # the most power in FINEST over that in MIDDLE that noise has
 ROUNDING = 0.45  # noise below this many steps of the pixel values is only their rounding
 CLEAR = 3.5  # an area with this many times less amplitude than most casts doubt on the rest
+SPECKLE = 0.15  # textures seldom have this much colour of their own, and noise often has
 STEEP = 14  # power in MIDDLE over that in FINEST: cameras mostly have more, and sharp textures less
 FAINT = 0.03  # an amplitude, as a share of white, whose removal can do little harm
-ALLOWED = (
-    [0.01, 0.03, 0.05, 0.07, 0.12, 0.25],
-    [5, 3.8, 3.1, 2.6, 2.1, 1.6],
-)  # amplitudes, and the doubt of each
+# The doubt that is allowed falls as the amplitude at stake grows.
+STAKES, DOUBTS = (0.01, 0.03, 0.05, 0.07, 0.12, 0.25), (5, 3.8, 3.1, 2.6, 2.1, 1.6)
 
 
 class Measured(NamedTuple):
@@ -66,28 +65,26 @@ def measure(channels: Array, rotation: Array) -> Measured | None:
 
 def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool) -> tuple[Array, ...] | None:
     """The curve and the spectra. `gain` is what the first plane makes of a 1 in every channel."""
-    first, rounding = survey(blocks), gain * blocks.step
-    # The shape of noise is the same at every brightness, so a few bins that are plainly white settle it.
-    middle, fine = (band(first.plain[:, 0], f) for f in (MIDDLE, FINEST))
-    white = bool(np.average((middle < WHITE * fine) & (fine > rounding**2), weights=first.pixels) > 0.15)
-    plain, busier = _pool(first, white)
+    bins, rounding = survey(blocks), gain * blocks.step
+    white = _has_white_bins(bins, rounding)
+    plain, busier = _pool(bins, white)
     if band(plain[0], FINEST) > DITHER * band(plain[0], MIDDLE):
         return None
     white |= is_white(plain[0])
-    # A clear sky above a lawn says that the lawn is no noise. Near black and white, cameras do lose theirs.
-    midtones = abs(first.brightness - np.dot(bounds, [0.48, 0.52])) < 0.42 * np.ptp(bounds)
-    clear = midtones & (middle < np.quantile(middle, 0.75) / CLEAR**2)
-    doubted = strict or np.average(clear, weights=first.pixels) > 0.1
-    brightness, levels = shot_curve(first, bounds[1]) if white else free_curve(first)
+    brightness, levels = shot_curve(bins, bounds[1]) if white else free_curve(bins)
+
+    # With the curve divided out, a second survey gives the spectra.
     variances = np.interp(blocks.brightness, brightness, levels) ** 2
     left = variance_left(blocks.clipped) if np.ptp(levels) == 0 else 1
     even, more = _pool(survey(blocks._replace(powers=blocks.powers / (variances * left)[:, None])), white)
     unit = math.sqrt(variances.mean()) / (gain * max(bounds[1], -bounds[0]))
+    trust = _trust(even[0], more[0], unit, strict or _has_clear_area(bins, bounds), blocks.speckle)
+    # The fewer the pixels, the more of the finest frequencies must be noise.
     least = min(0.8, 0.6 + 15 / math.sqrt(len(blocks.brightness) * blocks.pixels)) * blocks.gaussian
     if blocks.gaussian and white:  # JPEG may have coloured the chroma alone
         chroma = [_white(p, b) if is_white(p) else _coloured(p) for p, b in zip(even[1:], more[1:])]
         spectra = [_white(even[0], more[0], least), *chroma]
-    elif blocks.gaussian and (trust := _trust(even[0], more[0], unit, doubted)) > 0.5 * strict:
+    elif blocks.gaussian and trust > 0.5 * strict:
         spectra = [trust * _coloured(p) for p in even]
     elif strict:
         return None
@@ -96,6 +93,20 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
         levels, spectra = np.ones_like(levels), [floor] * len(plain)
     loudest = levels.max() * math.sqrt(np.square(spectra[0]).mean())
     return (brightness, levels, np.array(spectra)) if loudest > ROUNDING * rounding else None
+
+
+def _has_white_bins(bins: Survey, rounding: float) -> bool:
+    """The shape of noise is the same at every brightness, so a few bins that are plainly white settle it."""
+    middle, fine = (band(bins.plain[:, 0], f) for f in (MIDDLE, FINEST))
+    return bool(np.average((middle < WHITE * fine) & (fine > rounding**2), weights=bins.pixels) > 0.15)
+
+
+def _has_clear_area(bins: Survey, bounds: tuple[float, float]) -> bool:
+    """A clear sky says that the lawn below is no noise. Near black and white, cameras do lose theirs."""
+    middle = band(bins.plain[:, 0], MIDDLE)
+    midtones = abs(bins.brightness - np.dot(bounds, [0.48, 0.52])) < 0.42 * np.ptp(bounds)
+    clear = midtones & (middle < np.quantile(middle, 0.75) / CLEAR**2)
+    return bool(np.average(clear, weights=bins.pixels) > 0.1)
 
 
 def is_white(power: Array) -> bool:
@@ -113,7 +124,7 @@ def _pool(found: Survey, white: bool) -> tuple[Array, Array]:
     return np.average(found.plain * scale, 0, weights), np.average(found.busier * scale, 0, weights)
 
 
-def _trust(plain: Array, busier: Array, unit: float, doubted: bool) -> float:
+def _trust(plain: Array, busier: Array, unit: float, doubted: bool, speckle: float) -> float:
     """The share of a falling spectrum's amplitude that is correlated noise, and not a fine texture.
 
     Noise levels off at low frequencies, falls fast at high ones, and is as strong in busier blocks as in the
@@ -122,9 +133,9 @@ def _trust(plain: Array, busier: Array, unit: float, doubted: bool) -> float:
     """
     low, middle, fine = (float(band(plain, f)) for f in (LOW, MIDDLE, FINEST))
     growth = max(1.0, min(float(band(busier, f) / band(plain, f)) for f in (MIDDLE, HIGH, FINEST)))
-    doubt, strength = growth * math.sqrt(low / middle), unit * math.sqrt(middle)
-    limit, steep = float(np.interp(strength, *ALLOWED)), middle > STEEP * fine
-    if steep and strength < FAINT:
+    doubt, strength = min(growth, 2.2) * math.sqrt(low / middle), unit * math.sqrt(middle)
+    limit, steep = float(np.interp(strength, STAKES, DOUBTS)), middle > STEEP * fine
+    if (steep and strength < FAINT) or (speckle > SPECKLE and middle > 3 * fine):
         return min(1.0, limit / doubt) ** 1.5
     return float(
         middle / fine > 2 * low / middle and doubt < (min(2, limit) if doubted and not steep else limit)

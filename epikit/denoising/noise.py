@@ -58,7 +58,7 @@ class Noise:
 
     @property
     def kind(self) -> str:
-        """The noise in a word: "none", "white", "shot" (white, but varying with brightness) or "correlated"."""
+        """One of "none", "white", "shot" (white, but varying with brightness) and "correlated"."""
         if not self.sigma:
             return "none"
         if any(np.ptp(spectrum) for spectrum in self.spectra):

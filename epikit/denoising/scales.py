@@ -7,9 +7,8 @@ from scipy import fft
 
 from ..basics.image import Array
 
-COARSE = 0.9  # the level of noise that the half-size pass is told
-CUT = 0.5
-WIDTH = 0.8
+COARSE = 0.8  # the level of noise that the half-size pass is told
+FADE = 0.9  # its share at the lowest frequency, from where it fades out to none at its highest
 
 
 def at_two_scales(remove: Callable[[Array], Array], planes: Array) -> Array:
@@ -22,7 +21,7 @@ def at_two_scales(remove: Callable[[Array], Array], planes: Array) -> Array:
     half = fft.idctn(_dct(planes)[low], axes=(2, 3), norm="ortho")
     coarse, fine = COARSE * _dct(remove(half / COARSE)), _dct(remove(planes))
     radius = np.hypot(np.arange(height)[:, None] / height, np.arange(width) / width)
-    fine[low] += np.clip((CUT - radius) / WIDTH + 0.5, 0, 1) * (coarse - fine[low])
+    fine[low] += (FADE * (1 - radius / 1.15)).clip(0).astype(np.float32) * (coarse - fine[low])
     return np.asarray(fft.idctn(fine, axes=(2, 3), norm="ortho", overwrite_x=True))
 
 

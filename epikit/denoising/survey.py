@@ -21,7 +21,7 @@ BLOCK = 16
 N_BLOCKS = 4000
 PLAIN = 1 / 8  # the share of a bin's blocks that is read
 LEAST_PIXELS = 3000  # that are read, if the picture has them
-PIXELS_PER_BIN = 6000
+PIXELS_PER_BIN = 4500
 MAX_BINS = 12
 CHI_MEDIAN = 0.455  # of a squared unit normal
 PERIODIC = 0.75  # a weave has more of its power than this in a fortieth of the frequencies
@@ -39,6 +39,7 @@ class Blocks(NamedTuple):
     step: float  # the usual difference between one pixel value and the next
     gaps: float  # the level of white noise in the plainest 3x3 cells, which fit between lines of text
     gaussian: bool  # false if the blocks are mostly glyphs and lines, so that only `gaps` can be believed
+    speckle: float  # the amplitude of colour that does not follow brightness, as a share of brightness's
 
 
 class Survey(NamedTuple):
@@ -63,7 +64,7 @@ def band(powers: Array, frequencies: tuple[float, float]) -> Array:
 
 
 def cut(channels: Array) -> Array:
-    """Blocks on a regular grid over channels x frames x height x width, as channels x blocks x side x side."""
+    """A grid of blocks from channels x frames x height x width, as channels x blocks x side x side."""
     size = BLOCK if min(channels.shape[2:]) >= 2 * BLOCK else BLOCK // 2
     stride = max(1, math.isqrt(channels[0].size // N_BLOCKS)) | 1  # odd, to meet JPEG's grid in every phase
     windows = sliding_window_view(channels, (size, size), axis=(2, 3))[:, :, ::stride, ::stride]
@@ -101,7 +102,8 @@ def describe(blocks: Array, rotation: Array, pixels: float, bounds: tuple[float,
         return None
     # Rounding leaves faint noise with many steps of zero, which are excused.
     excused = steps.mean(axis=1) + step * rotation[0].sum() / 2
-    powers = fft.dctn(planes, axes=(2, 3), norm="ortho").reshape(len(planes), -1, size**2) ** 2
+    spectra = fft.dctn(planes, axes=(2, 3), norm="ortho").reshape(len(planes), -1, size**2)
+    powers = spectra**2
     waves = np.sort(powers[0][:, radii(size) >= 4])
     periodic = waves[:, -waves.shape[1] // 40 :].sum(axis=1) > PERIODIC * waves.sum(axis=1)
     usable = varied & ~periodic & (excused**2 > GAUSSIAN * np.square(steps).mean(axis=1))
@@ -113,7 +115,18 @@ def describe(blocks: Array, rotation: Array, pixels: float, bounds: tuple[float,
     between_waves = np.median(powers[0, varied][:, radii(size) >= 8], axis=1) / CHI_MEDIAN
     gaps = gaps if gaussian else min(gaps, math.sqrt(np.quantile(between_waves, 0.25)))
     usable = usable if gaussian else varied
-    return Blocks(powers[:, usable], brightness[usable], clipped[usable], pixels, step, gaps, gaussian)
+    kept = powers[:, usable], brightness[usable], clipped[usable]
+    return Blocks(
+        *kept, pixels, step, gaps, gaussian, _speckle(spectra[:, usable][..., abs(radii(size) - 5.4) < 2.5])
+    )
+
+
+def _speckle(waves: Array) -> float:
+    if len(waves) == 1:
+        return 0.0
+    luma = np.square(waves[0]).sum(axis=1) + 1e-30
+    own = np.square(waves[1:]).sum(axis=2) - (waves[1:] * waves[0]).sum(axis=2) ** 2 / luma
+    return math.sqrt(max(np.median(own.min(axis=0) / luma), 0))
 
 
 def _level_in_gaps(blocks: Array) -> float:
@@ -124,7 +137,7 @@ def _level_in_gaps(blocks: Array) -> float:
 
 
 def blockiness(channels: Array) -> float:
-    """How much larger the steps across JPEG's 8x8 grid are than others, wherever it lies: 1 if there is none."""
+    """How much larger the steps across JPEG's 8x8 grid are than others, wherever it lies; 1 with no grid."""
     rows = channels[:, 0, :: 1 + channels.shape[2] // 256].mean(axis=0)
     steps = np.sqrt(np.abs(np.diff(rows))).mean(axis=0)
     if len(steps) < 64:

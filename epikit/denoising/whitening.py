@@ -14,14 +14,14 @@ from ..basics.image import Array
 from .clipping import unclip
 from .estimate import channels_of, is_grey, noise_of
 from .noise import Noise, mixing
-from .survey import LOW, MIDDLE, band, radii
+from .survey import LOW, MIDDLE, band
 
 STRENGTH = 1.1  # real noise has heavier tails than a Gaussian, so it is taken to be this much stronger
 COLOR_STRENGTH = 1.5  # likewise in colour differences, where there is little detail to lose
 FLOOR = 0.35  # no frequency is raised further than this share of the strongest, or edges would ring
-BEND = 0.4  # the power of a camera's curve that is evened out; more would bend the colours apart
+COLOR_FLOOR = 0.6  # likewise in colour differences
+BEND = 0.3  # the power of a camera's curve that is evened out; more would bend the colours apart
 SMOOTH = 0.5  # an area whose whole range is below this many levels of noise has none
-CF, CM, CG, CW = 0.5, 0.3, 1, 8
 RISE = 1.7  # noise grows no more than this from middle to low frequencies; the rest is the picture
 ALIKE = 0.6  # the correlation of two channels' detail above which they are denoised together
 CELL = 8  # the side of the squares in which quiet areas are found
@@ -48,7 +48,7 @@ def stabilize(channel: Array, brightness: Array, levels: Array) -> Array:
 
 
 def unstabilize(plane: Array, brightness: Array, levels: Array) -> Array:
-    """The mean of  f^-1(plane + noise).  The plain inverse would darken shot noise by a quarter of a photon."""
+    """The mean of  f^-1(plane + noise).  The plain inverse would lose a quarter of a photon."""
     if not np.ptp(levels):
         return plane * np.float32(levels[0])
     values, stable = stabilizer(brightness, levels)
@@ -146,7 +146,9 @@ class Whitener:
         for index in family:
             spectrum = noise.spectra[index]
             if self._shared(family) and index:
-                spectrum = _colour_spectrum(spectrum, noise.spectra[0])
+                # JPEG flattens colour inside plain blocks, so the noise in brightness is a better guide.
+                floor = max(_amplitude(spectrum, (1, 3)), _amplitude(noise.spectra[0], MIDDLE))
+                spectrum = COLOR_STRENGTH * np.hypot(spectrum, COLOR_FLOOR * floor)
             elif np.ptp(spectrum):
                 spectrum = np.minimum(spectrum, RISE * _amplitude(spectrum, MIDDLE))
                 spectrum = STRENGTH * np.hypot(spectrum, FLOOR * _amplitude(spectrum, LOW))
@@ -158,14 +160,6 @@ class Whitener:
 
 def _amplitude(spectrum: Array, frequencies: tuple[float, float]) -> float:
     return float(np.sqrt(band(spectrum.ravel() ** 2, frequencies)))
-
-
-def _colour_spectrum(spectrum: Array, luma: Array) -> Array:
-    """JPEG flattens colour inside plain blocks, but leaves blotches about as strong as the noise in luma."""
-    level = _amplitude(luma, MIDDLE)
-    floor = max(CF * _amplitude(spectrum, (1, 3)), CM * level)
-    blotches = CG * level * np.exp(-(radii(len(spectrum)) ** 2) / CW).reshape(spectrum.shape)
-    return np.hypot(COLOR_STRENGTH * np.hypot(spectrum, floor), blotches)
 
 
 def _families(channels: Array, noisy: list[int], noise: Noise) -> list[list[int]]:
@@ -184,7 +178,7 @@ def _families(channels: Array, noisy: list[int], noise: Noise) -> list[list[int]
 
 
 def _quiet(channel: Array, brightness: Array, levels: Array) -> Array:
-    """Where frames are far smoother than their noise allows, as in bars and panels, with the text on those."""
+    """Where frames are far smoother than their noise allows: bars and panels, with the text on them."""
     frames, height, width = channel.shape
     padded = np.pad(channel, [(0, 0), (0, -height % CELL), (0, -width % CELL)], "symmetric")
     rows = padded.reshape(frames, -1, CELL, padded.shape[2])

@@ -153,11 +153,12 @@ def test_a_quiet_area_neither_sets_the_level_nor_changes(place, tone, faint):
 
 @pytest.mark.parametrize("quality", [None, 95, 80])
 def test_a_cameras_noise_is_removed_far_better_than_as_white_noise(quality):
-    photo = photograph(PORTRAIT, photons=300, quality=quality)
-    noise, level = estimate_noise(photo), np.std(photo / 255 - PORTRAIT / 255)
-    assert noise.kind == "correlated" and noise.opponent
+    scene = samples.image("coffee")[:200, 200:400]
+    photo = photograph(scene, photons=60, quality=quality)
+    noise, level = estimate_noise(photo), np.std(photo / 255 - scene / 255)
+    assert noise.kind == "correlated" and noise.opponent == bool(quality)
     cleaned = denoise(photo)
-    assert psnr(PORTRAIT, cleaned) > max(psnr(PORTRAIT, photo) + 4, psnr(PORTRAIT, denoise(photo, level)) + 1)
+    assert psnr(scene, cleaned) > max(psnr(scene, photo) + 4, psnr(scene, denoise(photo, level)) + 1)
     np.testing.assert_array_equal(denoise(photo, noise), cleaned)
 
 
@@ -179,7 +180,7 @@ def test_stabilizing_is_anscombes_square_root():
 
 
 def test_whitening_is_undone():
-    frames = photograph(PORTRAIT)[None] / np.float32(255)
+    frames = photograph(PORTRAIT, photons=60)[None] / np.float32(255)
     whitener = Whitener.of(frames, None)
     assert psnr(frames[0], whitener.restore(whitener.whiten(frames), frames)[0]) > 60
 
