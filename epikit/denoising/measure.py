@@ -28,7 +28,6 @@ from .survey import (
 WHITE = 1.5  # the most power in HIGH over that in FINEST that counts as white; cameras have 3 to 20
 DITHER = 1.8  # the most power in FINEST over that in MIDDLE that noise has
 ROUNDING = 0.45  # noise below this many steps of the pixel values is only their rounding
-CLEAR = 3.5  # an area with this many times less amplitude than most casts doubt on the rest
 SPECKLE = 0.15  # textures seldom have this much colour of their own, and noise often has
 STEEP = 14  # power in MIDDLE over that in FINEST: cameras mostly have more, and sharp textures less
 FAINT = 0.03  # an amplitude, as a share of white, whose removal can do little harm
@@ -70,7 +69,7 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
     plain, busier = _pool(bins, white)
     if band(plain[0], FINEST) > DITHER * band(plain[0], MIDDLE):
         return None
-    white |= is_white(plain[0])
+    white |= is_white(plain[0]) and not _has_blotches(plain[0], busier[0])
     brightness, levels = shot_curve(bins, bounds[1]) if white else free_curve(bins)
 
     # With the curve divided out, a second survey gives the spectra.
@@ -78,7 +77,7 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
     left = variance_left(blocks.clipped) if np.ptp(levels) == 0 else 1
     even, more = _pool(survey(blocks._replace(powers=blocks.powers / (variances * left)[:, None])), white)
     unit = math.sqrt(variances.mean()) / (gain * max(bounds[1], -bounds[0]))
-    trust = _trust(even[0], more[0], unit, strict or _has_clear_area(bins, bounds), blocks.speckle)
+    trust = _trust(even[0], more[0], unit, blocks.speckle)
     # The fewer the pixels, the more of the finest frequencies must be noise.
     least = min(0.8, 0.6 + 15 / math.sqrt(len(blocks.brightness) * blocks.pixels)) * blocks.gaussian
     if blocks.gaussian and white:  # JPEG may have coloured the chroma alone
@@ -101,12 +100,10 @@ def _has_white_bins(bins: Survey, rounding: float) -> bool:
     return bool(np.average((middle < WHITE * fine) & (fine > rounding**2), weights=bins.pixels) > 0.15)
 
 
-def _has_clear_area(bins: Survey, bounds: tuple[float, float]) -> bool:
-    """A clear sky says that the lawn below is no noise. Near black and white, cameras do lose theirs."""
-    middle = band(bins.plain[:, 0], MIDDLE)
-    midtones = abs(bins.brightness - np.dot(bounds, [0.48, 0.52])) < 0.42 * np.ptp(bounds)
-    clear = midtones & (middle < np.quantile(middle, 0.75) / CLEAR**2)
-    return bool(np.average(clear, weights=bins.pixels) > 0.1)
+def _has_blotches(plain: Array, busier: Array) -> bool:
+    """Whether coarse noise lies over any white noise. Unlike texture, it hardly grows in busier blocks."""
+    growth = np.mean([band(busier, f) / band(plain, f) for f in (LOW, MIDDLE)])
+    return bool(band(plain, MIDDLE) > 2.5 * band(plain, FINEST) and growth < 1.3)
 
 
 def is_white(power: Array) -> bool:
@@ -124,7 +121,7 @@ def _pool(found: Survey, white: bool) -> tuple[Array, Array]:
     return np.average(found.plain * scale, 0, weights), np.average(found.busier * scale, 0, weights)
 
 
-def _trust(plain: Array, busier: Array, unit: float, doubted: bool, speckle: float) -> float:
+def _trust(plain: Array, busier: Array, unit: float, speckle: float) -> float:
     """The share of a falling spectrum's amplitude that is correlated noise, and not a fine texture.
 
     Noise levels off at low frequencies, falls fast at high ones, and is as strong in busier blocks as in the
@@ -133,13 +130,13 @@ def _trust(plain: Array, busier: Array, unit: float, doubted: bool, speckle: flo
     """
     low, middle, fine = (float(band(plain, f)) for f in (LOW, MIDDLE, FINEST))
     growth = max(1.0, min(float(band(busier, f) / band(plain, f)) for f in (MIDDLE, HIGH, FINEST)))
-    doubt, strength = min(growth, 2.2) * math.sqrt(low / middle), unit * math.sqrt(middle)
+    slope, strength = math.sqrt(low / middle), unit * math.sqrt(middle)
     limit, steep = float(np.interp(strength, STAKES, DOUBTS)), middle > STEEP * fine
+    if _has_blotches(plain, busier) and min(growth * slope, 2.6) < limit:
+        return 1.0
     if (steep and strength < FAINT) or (speckle > SPECKLE and middle > 3 * fine):
-        return min(1.0, limit / doubt) ** 1.5
-    return float(
-        middle / fine > 2 * low / middle and doubt < (min(2, limit) if doubted and not steep else limit)
-    )
+        return min(1.0, limit / (min(growth, 2.2) * slope)) ** 1.5
+    return float(middle / fine > 2 * slope**2 and growth * slope < (limit if steep else min(limit, 2.1)))
 
 
 def _white(plain: Array, busier: Array, least: float = 0.5) -> Array:

@@ -105,6 +105,7 @@ class Noise:
             if 1 < len(axes.lines) <= 8:
                 axes.legend(frameon=False)
         figure.suptitle(repr(self), fontsize="medium", wrap=True)
+        vars(figure)["_repr_png_"] = self._repr_png_  # so that it shows in a notebook without pyplot
         return figure
 
     def _repr_png_(self) -> bytes:

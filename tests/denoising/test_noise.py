@@ -240,3 +240,8 @@ def test_unclipping_removes_most_of_the_bias(level):
 def test_unclipped_noise_is_left_alone():
     noisy = add_noise(samples.image("camera"), 25)[None, None]
     np.testing.assert_array_equal(unclip(noisy, 25 / 255), noisy)
+
+
+def test_blotches_over_white_noise_are_noise_too():
+    blotches = ndimage.gaussian_filter(normal(SMALL.shape, 50, 1), 1.2)
+    assert gain(SMALL, SMALL + blotches + normal(SMALL.shape, 5)) > 4
