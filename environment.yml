@@ -22,12 +22,12 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.13
   - threadpoolctl>=3.5
-  - tifffile>=2025.5.10
+  - tifffile>=2026.3.3
   - tqdm>=4.66
   - pip
   - pip: # the codecs come as their makers' wheels, so both ways to install decode alike
       - av>=19.2
-      - imagecodecs>=2025.3.30
-      - openimageio>=3.2
+      - imagecodecs>=2026.3.6
+      - openimageio>=3.2.3
       - pillow-heif>=1.1
       - -e .

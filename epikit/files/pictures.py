@@ -40,7 +40,11 @@ def opened(file: Path) -> Iterator[Any]:
     except Exception as error:  # decoders raise a dozen kinds
         if isinstance(error, ValueError) and str(error).startswith(str(file)):  # one of our own
             raise
-        raise ValueError(f"{file} is cut short or damaged: {error}") from error
+        is_intact = isinstance(error, NotImplementedError) or re.search(
+            "(?i)unsupported|not supp", str(error)
+        )
+        verdict = "uses a feature that we cannot read" if is_intact else "is cut short or damaged"
+        raise ValueError(f"{file} {verdict}: {error}") from error
 
 
 def is_picture(file: Path) -> bool:
@@ -61,16 +65,29 @@ def _open(file: Path, stack: ExitStack) -> Any:
         if tiff.is_ome and len(set(re.findall(r'FileName="(.*?)"', tiff.ome_metadata or ""))) > 1:
             tiff = stack.enter_context(tifffile.TiffFile(file, is_ome=False, is_imagej=False))  # one of a set
         return Tiff(file, tiff)
-    if (image := with_pillow(file)) is None:
+    if (image := _with_pillow(file)) is None:
         return Deep(file, stack, None)
     stack.enter_context(image)
     check_size(image.height, image.width, str(file))
-    # Pillow would cut 16 bits to 8.
+    if image.info.get("progressive"):
+        _check_scans(file)
+        return Common(file, image)
+    # Pillow would cut 16 bits to 8, and paint over a hole in a JPEG.
     is_deep = image.format in ("PNG", "PPM") and image.mode != "1" and getattr(image, "n_frames", 1) == 1
-    return Deep(file, stack, image) if is_deep else Common(file, image)
+    return Deep(file, stack, image) if is_deep or image.format in ("JPEG", "MPO") else Common(file, image)
 
 
-def with_pillow(file: Path) -> Any:
+def _check_scans(file: Path) -> None:
+    """Only FFmpeg reports a hole in a progressive JPEG."""
+    import av
+
+    codec: Any = av.CodecContext.create("mjpeg", "r")
+    codec.options = {"err_detect": "explode"}
+    with suppress(av.error.PatchWelcomeError):  # a kind that it does not know
+        codec.decode(av.Packet(file.read_bytes()))
+
+
+def _with_pillow(file: Path) -> Any:
     """The file with its header read, or None if it has another format."""
     import pillow_heif
     from PIL import Image
@@ -86,7 +103,7 @@ def with_pillow(file: Path) -> Any:
 
 
 class Common:
-    """The formats of cameras and the web, through Pillow, which reports a file that is cut short."""
+    """HEIC, AVIF, BMP, progressive JPEG and animations, through Pillow."""
 
     layout = None
 
@@ -147,7 +164,7 @@ class Common:
 
 
 class Deep:
-    """PNG, PNM, EXR and the formats of film and science, through OpenImageIO, which keeps every bit."""
+    """PNG, plain JPEG, PNM, EXR and the formats of film, through OpenImageIO, which keeps every bit."""
 
     layout = None
 

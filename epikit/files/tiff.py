@@ -54,7 +54,7 @@ class Tiff:
         # In an ImageJ stack, a palette is only how the counts are displayed.
         self._counts = first.photometric == PALETTE and opened.is_imagej and self.n_pages > 1
         colors = {WHITE_IS_ZERO: 1, GREY: 1, PALETTE: 1, CMYK: 4}.get(first.photometric, 3)
-        alpha = first.extrasamples[:1] in ((PREMULTIPLIED,), (STRAIGHT,))
+        alpha = colors > 1 or first.extrasamples[:1] in ((PREMULTIPLIED,), (STRAIGHT,))
         kind, metadata = "plain", (opened.shaped_metadata or [None])[0]
         if opened.is_ome or opened.is_imagej:
             kind, metadata = (
@@ -209,13 +209,13 @@ def _index(tiff: Any) -> tuple[list[Any], str, tuple[int, ...], int | None]:
         axes, shape = "I" + axes, (len(series), *shape)
     if None in pages:
         raise EOFError("some of the pictures that it lists are missing")
-    ends = (start + size for page in pages for start, size in zip(page.dataoffsets, page.databytecounts))
-    promised = (tiff.imagej_metadata or {}).get("images", 1) if not tiff.is_ome else 1
-    if (
-        max(ends, default=0) > handle.size
-        or (offset and offset + one.nbytes > handle.size)
-        or promised > len(pages)
-    ):
+    end = max(start + size for page in pages for start, size in zip(page.dataoffsets, page.databytecounts))
+    if offset is not None:
+        end = offset + one.nbytes
+    elif count == 1 and first.offset < end < handle.size - 1 and not tiff.is_ome:
+        # Pixels run on, so this is a stack with one index, and no page that kept its stack's description.
+        end += first.nbytes * ((tiff.imagej_metadata or {}).get("images", 1) - 1)
+    if end > handle.size:
         raise EOFError("its last pixels are missing")
     if axes.endswith("QYX") and 1 < shape[-1] < min(8, *shape[-3:-1]):  # an HxWxC array, saved with no axes
         axes = axes[:-3] + "YXC"

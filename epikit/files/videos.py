@@ -180,6 +180,7 @@ def numbered(folder: Path) -> list[Path]:
     files = [f for f in folder.iterdir() if f.suffix.lower() in STILLS and not f.name.startswith(".")]
     if not files:
         raise ValueError(f"{folder} has no frames: no name in it ends in {', '.join(STILLS)}")
+    files = [file for file in files if file.suffix.lower() != ".gif"] or files  # beside others, a preview
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(32), file.name))
 
 

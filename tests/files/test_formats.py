@@ -41,9 +41,10 @@ def test_deep_photos_keep_their_depth(tmp_path):
 
 @pytest.mark.parametrize("options", [{"progressive": True}, {}])
 @pytest.mark.parametrize("kept", [0.6, 0.8, 0.97])
-def test_a_cut_jpeg_is_refused(tmp_path, frames, options, kept):
+@pytest.mark.parametrize("end", [b"", b"\xff\xd9"], ids=["open", "closed"])
+def test_a_cut_jpeg_is_refused(tmp_path, frames, options, kept, end):
     Image.fromarray(np.tile(frames[0], (3, 3, 1))).save(path := tmp_path / "cut.jpg", **options)
-    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)] + end)
     with pytest.raises(ValueError, match=r"cut\.jpg is cut short"):
         read_image(path)
 
@@ -143,3 +144,11 @@ def test_a_linear_or_pq_png_stays_one(tmp_path, frames, chunk):
     same(read_image(path), frames[0])
     write_image(path, frames[0], like=path, dtype=np.uint16)
     assert b"".join(chunk) in path.read_bytes() and b"sRGB" not in path.read_bytes()
+
+
+def test_an_intact_file_is_not_called_damaged(tmp_path):
+    (path := tmp_path / "a.jpg").write_bytes(
+        imagecodecs.jpeg8_encode(np.ones((8, 8), "u2"), bitspersample=12)
+    )
+    with pytest.raises(ValueError, match=r"a\.jpg uses a feature that we cannot read.*12"):
+        read_image(path)

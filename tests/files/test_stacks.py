@@ -177,3 +177,11 @@ def test_a_stack_can_be_replaced_by_its_result_at_its_own_depth(tmp_path, shape)
     write_video(path, (1 - frame / 65535 for frame in read_video(path)), like=path)
     np.testing.assert_array_equal(tifffile.imread(path), 65535 - stack, strict=True)
     np.testing.assert_array_equal(list(read_video(path)), 65535 - stack, strict=True)
+
+
+def test_a_page_that_kept_its_stacks_description_is_whole(tmp_path):
+    description = "ImageJ=1.53t\nimages=5\nslices=5\nunit=µm\n".encode("latin-1")
+    tifffile.imwrite(path := tmp_path / "a.tif", STACK[0], description=description, metadata=None)
+    write_image(path, read_image(path), like=path)
+    same(read_image(path), STACK[0])
+    assert tifffile.tiffcomment(path).count("unit=\\u00B5m") == 1

@@ -70,7 +70,7 @@ def test_a_gif_has_alpha_only_if_it_uses_it(tmp_path, frames, transparency):
 def test_a_folder_sorts_by_number(tmp_path, frames):
     for index, frame in enumerate(frames):
         write_image(tmp_path / f"shot2_{index}.png", frame)
-    for stray in "notes.txt", "._shot2_1.png":
+    for stray in "notes.txt", "preview.gif", "._shot2_1.png":
         (tmp_path / stray).write_text("not a frame")
     video = read_video(tmp_path, fps=12)
     assert video.fps == 12
