@@ -6,6 +6,7 @@ import multiprocessing
 import operator
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -93,6 +94,7 @@ class _Slot:
     def __init__(self, shell: Any) -> None:
         self._output: Any = None
         self._box: Any = None
+        self._shell, self._start = shell, 0.0
         shell.events.register("post_execute", self._end_cell)
 
     def show(self, text: str, share: float) -> None:
@@ -103,6 +105,7 @@ class _Slot:
             self._box = widgets.HBox([widgets.FloatProgress(max=1), widgets.Label()])
             if self._output is None:
                 self._output = display(self._box, display_id=True)
+                self._start = time.monotonic() - DELAY
             else:
                 self._output.update(self._box)
         self._box.children[0].value, self._box.children[1].value = share, text
@@ -115,7 +118,9 @@ class _Slot:
             self._box = None
 
     def _end_cell(self) -> None:
-        """A stream that was left half read must not keep the bar from later cells."""
         self.hide()
+        if self._output is not None and self._shell.get_parent()["msg_type"] == "execute_request":
+            # An output cannot be taken back, and JupyterLab shows an empty one as a blank strip.
+            self._output.update({"text/plain": f"(took {time.monotonic() - self._start:.0f} s)"}, raw=True)
         self._output = None
-        _open.clear()
+        _open.clear()  # a stream that was left half read must not keep the bar from later cells

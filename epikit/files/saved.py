@@ -8,7 +8,31 @@ from ..upscaling.video import FactoredVideo
 
 
 def load(path: PathLike) -> Epitome | FactoredVideo | SparseEpitome:
-    """The record that was saved in this file. Loading runs no code from the file."""
+    """Open what a `.save` wrote. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from this release or any earlier one. It may be replaced or deleted afterwards.
+
+    Returns
+    -------
+    record : Epitome, FactoredVideo or SparseEpitome
+
+    Raises
+    ------
+    ValueError
+        If the file is foreign, cut short, damaged, or from a newer format.
+
+    Examples
+    --------
+    >>> import epikit, tempfile
+    >>> epitome = epikit.factorize(epikit.samples.image("camera")[100:132, 200:232])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     epitome.save(f"{folder}/camera.epi")
+    ...     epikit.load(f"{folder}/camera.epi").shape
+    (32, 32)
+    """
     archive = Archive(path)
     match archive.kind:
         case "epitome":

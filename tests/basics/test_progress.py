@@ -40,7 +40,7 @@ def test_a_terminal_shows_only_the_outermost_bar(bars_on):
     assert "outer" in shown and "0/2" in shown and "inner" not in shown
 
 
-def test_a_cell_shows_one_widget_and_leaves_nothing(bars_on):
+def test_a_cell_shows_one_widget_and_leaves_no_empty_strip(bars_on):
     cells = [
         START,
         "half_read = bars.progress(range(2), 'left'); _ = next(half_read)",
@@ -59,4 +59,5 @@ def test_a_cell_shows_one_widget_and_leaves_nothing(bars_on):
     assert "widget-view" in shown
     assert all(f"'{text}" in str(messages) for text in ("a:", "b:")) and "0/2" in str(messages)
     assert "inner:" not in str(messages)
-    assert [output.data for output in notebook.cells[2].outputs] == [{}]
+    (left,) = notebook.cells[2].outputs
+    assert list(left.data) == ["text/plain"] and "took" in left.data["text/plain"]
