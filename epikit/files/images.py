@@ -121,7 +121,7 @@ def write_image(
         elif max(pixels.shape) > form.longest:
             raise ValueError(f"{path} cannot hold a side of over {form.longest} pixels; write .png or .tif")
         else:  # Python writes the bytes, since codec libraries do not report a full disk
-            scratch.write_bytes(form.encode(pixels, tags.fitted(pixels.shape)))
+            scratch.write_bytes(form.encode(pixels, tags.fitted(pixels)))
 
 
 def describe(file: Path) -> tuple[Tags, Layout | None]:

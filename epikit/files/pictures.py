@@ -212,7 +212,7 @@ class Deep:
             return _tags(self._file, self._header, pixels)
         profile = self._source.spec().getattribute("ICCProfile")
         color = LINEAR if self._source.format_name() in ("openexr", "hdr") else {}
-        return Tags(pixels.shape, pixels.dtype, b"" if profile is None else bytes(profile), color)
+        return Tags(pixels, b"" if profile is None else bytes(profile), color)
 
 
 def _exif(image: Any) -> dict[int, Any]:
@@ -235,9 +235,7 @@ def _tags(file: Path, image: Any, pixels: Array) -> Tags:
     resolution = (
         dpi[:: -1 if turn.transpose else 1] if dpi and all(0 < side < math.inf for side in dpi) else None
     )
-    return Tags(
-        pixels.shape, pixels.dtype, image.info.get("icc_profile") or b"", color, resolution, exif=exif
-    )
+    return Tags(pixels, image.info.get("icc_profile") or b"", color, resolution, exif=exif)
 
 
 def _color_chunks(file: Path) -> dict[bytes, bytes]:

@@ -26,9 +26,10 @@ def write_tiff(file: Path, frames: Iterable[Array], tags: Tags, like: Layout | N
     import tifffile
 
     with tempfile.TemporaryFile(dir=file.parent) as waiting:
-        count = 0
-        for frame in map(np.atleast_3d, frames):
-            waiting.write((~frame if like and like.inverted and _invertible(frame) else frame).tobytes())
+        stream = map(np.atleast_3d, frames)
+        frame, count = next(stream), 0
+        for pixels in itertools.chain([frame], stream):
+            waiting.write((~pixels if like and like.inverted and _invertible(frame) else pixels).tobytes())
             count += 1
         waiting.flush()
         layout, order = _arranged(like, count, frame)
@@ -43,7 +44,7 @@ def write_tiff(file: Path, frames: Iterable[Array], tags: Tags, like: Layout | N
         is_rgb = samples in (3, 4) and "S" in axes and not layout.measured
         is_imagej = layout.kind == "imagej" and (samples == 1 or (is_rgb and frame.dtype == np.uint8))
         is_big = count * frame.nbytes > CLASSIC_BYTES or file.suffix.lower() == ".btf"
-        options = _tag_options(tags.fitted(frame.shape)) | _description(layout, like, frame, tags)
+        options = _tag_options(tags.fitted(frame)) | _description(layout, like, frame, tags)
         if layout.colormap is not None and frame.dtype == np.uint8 and samples == 1:
             options["colormap"] = layout.colormap
         else:
@@ -122,7 +123,7 @@ def _description(layout: Layout, like: Layout | None, frame: Array, tags: Tags) 
         {a: n for a, n in zip(one.axes, one.shape) if a not in "YX"} for one in (like or layout, layout)
     )
     if layout.kind == "ome":
-        return {"description": _ome(layout, old != new, frame, tags.zoom(frame.shape)), "metadata": None}
+        return {"description": _ome(layout, old != new, frame, tags.zoom(frame)), "metadata": None}
     stale = COUNTED | ({"Labels"} if old != new else set())
     stale |= {"LUTs", "Ranges", "mode"} if old.get("C") != new.get("C") else set()
     stale |= {"min", "max", "Ranges"} if frame.dtype != tags.dtype else set()

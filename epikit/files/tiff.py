@@ -97,10 +97,7 @@ class Tiff:
 
     def tags(self) -> Tags:
         page = self._pages[0].keyframe
-        value, (turn, sizes) = (
-            page.tags.valueof,
-            (_turn(page), dict(zip(self.layout.axes, self.layout.shape))),
-        )
+        value, turn = page.tags.valueof, _turn(page)
         described = page.is_ome or page.is_imagej or page.is_shaped
         exif: dict[int, Any] = {
             code: text for code in TEXTS[described:] if isinstance(text := value(code), str) and text
@@ -110,8 +107,7 @@ class Tiff:
         ratios, step = (value("XResolution"), value("YResolution")), -1 if turn.transpose else 1
         resolved = all(isinstance(ratio, tuple) and all(ratio) for ratio in ratios)
         return Tags(
-            (sizes["Y"], sizes["X"])[::step],
-            page.dtype,
+            next(self.frames()),
             bytes(value("InterColorProfile", b"")),
             resolution=tuple(ratio[0] / ratio[1] for ratio in ratios[::step]) if resolved else None,
             unit=int(value("ResolutionUnit", 2)),

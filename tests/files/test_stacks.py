@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from epikit import read_image, read_video, write_image, write_video
+from epikit import downscale, read_image, read_video, samples, write_image, write_video
 
 STACK = np.random.default_rng(0).integers(0, 4096, (6, 20, 30), np.uint16)
 MICROSCOPES = {
@@ -185,3 +185,13 @@ def test_a_page_that_kept_its_stacks_description_is_whole(tmp_path):
     write_image(path, read_image(path), like=path)
     same(read_image(path), STACK[0])
     assert tifffile.tiffcomment(path).count("unit=\\u00B5m") == 1
+
+
+@pytest.mark.parametrize("kind", MICROSCOPES)
+def test_a_reduction_changes_the_pixel_size_and_a_crop_does_not(tmp_path, kind):
+    tifffile.imwrite(
+        path := tmp_path / "a.tif", scene := samples.image("camera")[:511, :511], **MICROSCOPES[kind]
+    )
+    for image, width in (downscale(scene), 0.5), (scene[:256, :256], 0.25), (scene[128:384, 128:384], 0.25):
+        write_image(copy := tmp_path / "b.tif", image, like=path)
+        assert calibration(copy)[1] == width
