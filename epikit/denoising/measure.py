@@ -102,7 +102,7 @@ def _has_white_bins(bins: Survey, rounding: float) -> bool:
 
 def _has_blotches(plain: Array, busier: Array) -> bool:
     """Whether coarse noise lies over any white noise. Unlike texture, it hardly grows in busier blocks."""
-    growth = np.mean([band(busier, f) / band(plain, f) for f in (LOW, MIDDLE)])
+    growth = min(float(band(busier, f) / band(plain, f)) for f in (LOW, MIDDLE))
     return bool(band(plain, MIDDLE) > 2.5 * band(plain, FINEST) and growth < 1.3)
 
 
@@ -136,7 +136,9 @@ def _trust(plain: Array, busier: Array, unit: float, speckle: float) -> float:
         return 1.0
     if (steep and strength < FAINT) or (speckle > SPECKLE and middle > 3 * fine):
         return min(1.0, limit / (min(growth, 2.2) * slope)) ** 1.5
-    return float(middle / fine > 2 * slope**2 and growth * slope < (limit if steep else min(limit, 2.1)))
+    if not steep:  # white noise may be what holds the finest frequencies still, so the middle ones count too
+        growth, limit = math.sqrt(growth * band(busier, MIDDLE) / middle), min(limit, 2.2)
+    return float(middle / fine > 2 * slope**2 and growth * slope < limit)
 
 
 def _white(plain: Array, busier: Array, least: float = 0.5) -> Array:

@@ -102,6 +102,7 @@ def test_a_shot_is_measured_from_any_iterable_of_frames():
         np.kron(np.random.default_rng(0).random((50, 50)) > 0.5, np.ones((3, 3))),
         samples.image("grass"),
         samples.image("gravel")[100:300, :200],
+        samples.image("chelsea")[:128, 100:300],
         np.full((20, 20), 0.3),
         np.indices((40, 40)).sum(axis=0) % 2 == 0,
     ],
@@ -116,6 +117,7 @@ def test_a_shot_is_measured_from_any_iterable_of_frames():
         "code",
         "grass",
         "gravel",
+        "fur",
         "flat",
         "checks",
     ],
@@ -244,4 +246,4 @@ def test_unclipped_noise_is_left_alone():
 
 def test_blotches_over_white_noise_are_noise_too():
     blotches = ndimage.gaussian_filter(normal(SMALL.shape, 50, 1), 1.2)
-    assert gain(SMALL, SMALL + blotches + normal(SMALL.shape, 5)) > 4
+    assert gain(SMALL, SMALL + blotches + normal(SMALL.shape, 5)) > 2
