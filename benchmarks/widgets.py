@@ -1,6 +1,7 @@
 """How long the live figures take to redraw: `python benchmarks/widgets.py [--write]`.
 
 Each control goes to its ends and its middle. The time is the kernel's CPU time, encoding included.
+The slowest redraw is usually one in which Python happens to make a full garbage collection.
 NOTEBOOKS=00,12 chooses notebooks.
 """
 
@@ -48,6 +49,7 @@ def redraw(_data_dir):
                     "notebook": path.stem,
                     "redraws": len(times),
                     "median (s)": statistics.median(seconds for seconds, _ in times),
+                    "over 0.3 s": sum(seconds > 0.3 for seconds, _ in times),
                     "slowest (s)": max(times)[0],
                     "slowest control": max(times)[1],
                 }

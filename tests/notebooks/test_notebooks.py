@@ -90,10 +90,11 @@ def test_it_runs_with_other_parameters_and_every_control_at_both_ends(path, own_
 
 
 def test_papermill_takes_the_workbench_through_a_folder(own_files):
+    count = len(list(own_files.iterdir()))
     (own_files / "notes.jpg").write_text("not a picture")
     parameters = {"input_path": ".", "effort": "fast", "max_frames": 2}
     done = papermill.execute_notebook(
         HERE.parents[1] / "notebooks/12_workbench.ipynb", None, parameters, cwd=own_files, progress_bar=False
     )
     printed = "".join(output.get("text", "") for cell in done.cells for output in cell.get("outputs", []))
-    assert "5 done now, 0 done before, 1 failed" in printed and "notes.jpg" in printed
+    assert f"{count} done now, 0 done before, 1 failed" in printed and "notes.jpg" in printed
