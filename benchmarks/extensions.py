@@ -1,7 +1,7 @@
 """Print the inpainting and texture tables of docs/results-extensions.md."""
 
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -26,6 +26,7 @@ def shift_map(picture, missing):
     return filled if picture.ndim == 3 else quantize(epikit.luma(filled), np.uint8)
 
 
+@cache
 def photos(data_dir, count):
     """The first photos of BSD68. The settings were chosen on its last 24, and on the samples."""
     if not data_dir:
@@ -35,14 +36,6 @@ def photos(data_dir, count):
     }
 
 
-def scores(photo, method):
-    hole = block(photo.shape)
-    filled = method(photo, hole)
-    return detail_energy(filled, hole) / detail_energy(photo, hole), epikit.psnr(
-        photo[hole][:, None], filled[hole][:, None]
-    )
-
-
 METHODS = {
     "inpaint": epikit.inpaint,
     "ShiftMap": shift_map,
@@ -50,10 +43,18 @@ METHODS = {
 }
 
 
+@cache
+def scores(data_dir, name, method):
+    photo = photos(data_dir, 20)[name]
+    filled = METHODS[method](photo, hole := block(photo.shape))
+    ratio = detail_energy(filled, hole) / detail_energy(photo, hole)
+    return ratio, epikit.psnr(photo[hole][:, None], filled[hole][:, None])
+
+
 def ten_holes(data_dir):
     rows = []
     for name, photo in photos(data_dir, 10).items():
-        found, hole = {method: scores(photo, fill) for method, fill in METHODS.items()}, block(photo.shape)
+        found, hole = {method: scores(data_dir, name, method) for method in METHODS}, block(photo.shape)
         around = block(photo.shape, 106, 146) & ~hole
         rows.append(
             {"photo": name, "detail around": detail_energy(photo, around) / detail_energy(photo, hole)}
@@ -69,9 +70,7 @@ def ten_holes(data_dir):
 def more_holes(data_dir):
     rows = []
     for name in "inpaint", "ShiftMap":
-        ratios, psnrs = np.transpose(
-            [scores(photo, METHODS[name]) for photo in photos(data_dir, 30).values()]
-        )
+        ratios, psnrs = np.transpose([scores(data_dir, photo, name) for photo in photos(data_dir, 20)])
         counts = np.histogram(ratios, [0, 0.7, 1.3, np.inf])[0].tolist()
         row = {"method": name, "median detail": np.median(ratios)}
         rows.append(

@@ -1,9 +1,9 @@
-"""The smooth fill that both methods start from."""
+"""Smooth surfaces: through known pixels, and with known slopes."""
 
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from ..basics.image import Array
 
@@ -25,6 +25,23 @@ def smooth_fill(plane: Array, trust: Array, slopes: bool = True) -> Array:
             blurred += blurred - ndimage.uniform_filter(blurred, 3)
         filled = np.where(trust == 1, plane, blurred + trust * (plane - blurred))
     return filled
+
+
+def integrated(down: Array, across: Array) -> Array:
+    """The planes of mean zero whose differences to the next row and column are nearest to these.
+
+    This is Poisson's equation, which the cosine transform solves. The last difference each way is ignored.
+    """
+    height, width = down.shape[-2:]
+    zero = np.float32(0)
+    divergence = np.diff(down[..., :-1, :], axis=-2, prepend=zero, append=zero)
+    divergence += np.diff(across[..., :-1], axis=-1, prepend=zero, append=zero)
+    rows, columns = (
+        -4 * np.sin(np.pi / 2 * np.arange(n, dtype=np.float32) / n) ** 2 for n in (height, width)
+    )
+    eigenvalues = rows[:, None] + columns
+    eigenvalues[0, 0] = np.inf
+    return fft.idctn(fft.dctn(divergence, axes=(-2, -1)) / eigenvalues, axes=(-2, -1))
 
 
 def halved(planes: Array, mode: Any = "constant") -> Array:

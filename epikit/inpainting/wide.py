@@ -16,7 +16,7 @@ from ..basics.patches import starts
 from ..solvers.blending import Blend, paint
 from ..solvers.matching import PATCH, Atoms, Axis, Queries, bell, match
 from .regions import Box, box_around
-from .smooth import halved, smooth_fill
+from .smooth import halved, integrated, smooth_fill
 
 COARSEST = 6  # the picture is halved until no pixel of the hole is further than this from a known one
 MIN_SOURCES = 100  # whole patches that a level must have to copy from
@@ -24,6 +24,7 @@ TRIES = 4  # starts, of which the best is kept
 CANDIDATES = 4  # matches that a patch remembers
 ROUGHNESS = 7.0  # the weight of roughness in a match, beside brightness
 FADE = 1.3  # a guessed pixel counts this much less than one that is a step nearer the rim
+FAINT = 0.08  # among detail, a larger step than this share of white is an edge and not a change of light
 UNKNOWN = np.float32(1e4)  # a value that keeps a patch from being matched
 WINDOW = bell(PATCH, PATCH / 2).repeat(2, axis=0).repeat(2, axis=1)
 OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.4, 0.8, -0.4]], np.float32)
@@ -66,7 +67,7 @@ def _synthesize(levels: list["Level"], rng: np.random.Generator) -> Array:
     top, second = len(levels) - 1, max(len(levels) - 2, 0)
     tries = [descend(levels[k].start(rng), k, second) for k in (top, second) * (TRIES // 2)]
     best = descend(min(tries, key=levels[second].badness), second, 0)
-    return levels[0].mended(levels[0].painted(best.matches, (best.confidence**2).clip(1e-20)))
+    return levels[0].finished(best.matches, (best.confidence**2).clip(1e-20))
 
 
 def _features(planes: Array, known: Array) -> Array:
@@ -178,16 +179,36 @@ class Level:
         planes = self.painted(matches, confidence)
         return Guess(self.mended(planes) if mend else planes, matches, errors, confidence)
 
-    def painted(self, matches: Array, confidence: Array) -> Array:
-        """The mean of the best matches. It is smoother than they are, so their fine contrast is restored."""
+    def _mean(self, matches: Array, confidence: Array) -> Array:
+        """The weighted mean of the best matches over each pixel of the box."""
         best, nothing = np.ascontiguousarray(matches[..., :1]), np.empty(0, np.float32)
         found = Blend(best, np.ones(best.shape, np.float32), nothing, nothing)
         queries = Queries(nothing, nothing, WINDOW, *self.axes)
-        planes = paint(self.palette, queries, found, confidence, slice(0, len(self.known)))
+        return paint(self.palette, queries, found, confidence, slice(0, len(self.known)))
+
+    def painted(self, matches: Array, confidence: Array) -> Array:
+        """The mean of the best matches. It is smoother than they are, so their fine contrast is restored."""
+        planes = self._mean(matches, confidence)
         detail = _detail(planes[0])
         wanted, present = (ndimage.uniform_filter(energy, 5).clip(1e-12) for energy in (planes[4], detail**2))
         planes[0] += (np.sqrt(wanted / present).clip(1, 2) - 1) * detail
         return planes[:4]
+
+    def finished(self, matches: Array, confidence: Array) -> Array:
+        """Painted and mended, and without the steps in brightness where two copies meet.
+
+        Such a step is a slope of the mean that the matches themselves do not have.
+        """
+        mean, steps = self._mean(matches, confidence), []
+        plain = 1 / (1 + 1e4 * ndimage.uniform_filter(mean[4], 9))  # where the matches have no detail
+        y, x, sources = matches >> 32, matches & 0xFFFFFFFF, np.pad(self.sources, (0, 1))
+        for axis, (dy, dx) in enumerate(((1, 0), (0, 1))):
+            moved = matches + (dy << 32 | dx) * sources[y + dy, x + dx]
+            step = np.roll(mean[:3], -1, axis + 1) - self._mean(moved, confidence)[:3]
+            steps.append(step / (1 + (step[0] / (FAINT + plain / 2)) ** 4))
+        planes = self.painted(matches, confidence)
+        planes[:3] -= integrated(*steps)
+        return self.mended(planes)
 
     def mended(self, planes: Array) -> Array:
         """Copies miss the known pixels by a little. Spreading that difference inwards hides the seam."""

@@ -4,6 +4,7 @@ import pytest
 from epikit import inpaint, psnr, samples
 from epikit.experiments.inpainting import DAMAGE, block, detail_energy
 from epikit.inpainting.regions import wide_holes
+from epikit.inpainting.smooth import integrated
 
 Y, X = np.mgrid[-100:100, -130:130]
 HOLE = block(Y.shape)
@@ -68,3 +69,14 @@ def test_which_holes_are_wide():
     assert not wide_holes(np.random.default_rng(0).random((200, 260)) < 0.98).any()
     for hole in HOLE, np.hypot(Y, X) < 12, abs(Y) < 6:
         np.testing.assert_array_equal(wide_holes(hole), hole)
+
+
+def test_copies_from_two_sides_meet_without_a_step():
+    sky = 0.5 + X / 700 + 0.02 * GRAVEL
+    filled = inpaint(sky, abs(X) < 30)
+    assert abs(np.diff(filled.mean(axis=0))).max() < 0.005
+
+
+def test_slopes_integrate_to_their_plane():
+    down, across = (np.roll(GRAVEL, -1, axis) - GRAVEL for axis in (0, 1))
+    np.testing.assert_allclose(integrated(down, across), GRAVEL - GRAVEL.mean(), atol=1e-3)
