@@ -16,7 +16,7 @@ from ..basics.image import Array, as_count, as_image, quantize
 from . import pictures, stacks
 from .paths import existing, format_for
 from .pixels import depth_for, with_color, without_alpha
-from .tags import Tags
+from .tags import TEXTS, Tags
 from .tiff import Layout
 
 
@@ -135,7 +135,12 @@ def _pillow(name: str, **options: Any) -> Callable[[Array, Tags], bytes]:
 
         image, content = Image.fromarray(pixels), io.BytesIO()
         dpi = {"dpi": tags.dpi} if tags.dpi and max(tags.dpi) < 65535 else {}
-        image.save(content, name, icc_profile=tags.profile, exif=tags.exif_bytes(), **dpi, **options)
+        exif = tags.exif_bytes()
+        if len(exif) > 65_000:  # more than JPEG holds
+            exif = Tags(
+                exif={code: text[:5000] for code, text in tags.exif.items() if code in TEXTS}
+            ).exif_bytes()
+        image.save(content, name, icc_profile=tags.profile, exif=exif, **dpi, **options)
         return content.getvalue()
 
     return encode

@@ -50,11 +50,11 @@ def opened(file: Path) -> Iterator[Any]:
 def is_picture(file: Path) -> bool:
     """Whether `opened` reads it, and not FFmpeg. A camera's .mjpeg stream begins like one JPEG."""
     with file.open("rb") as content:
-        start = content.read(12)
+        start = content.read(25)
     is_jpeg = start.startswith(b"\xff\xd8") and file.suffix.lower() not in (".mjpeg", ".mjpg")
-    is_heif = start[4:] in (b"ftypavif", b"ftypavis", b"ftypheic", b"ftypheix", b"ftypmif1")
-    is_web = start.startswith((b"GIF8", b"\x89PNG")) or start[8:] == b"WEBP"
-    return is_jpeg or is_heif or is_web or is_tiff(file)
+    is_heif = start[4:12] in (b"ftypavif", b"ftypavis", b"ftypheic", b"ftypheix", b"ftypmif1")
+    is_png = start.startswith(b"\x89PNG") and start[24:] != b"\x10"  # only FFmpeg animates 16 bits
+    return is_jpeg or is_heif or is_png or start[:4] == b"GIF8" or start[8:12] == b"WEBP" or is_tiff(file)
 
 
 def _open(file: Path, stack: ExitStack) -> Any:
@@ -69,6 +69,8 @@ def _open(file: Path, stack: ExitStack) -> Any:
         return Deep(file, stack, None)
     stack.enter_context(image)
     check_size(image.height, image.width, str(file))
+    if image.format == "PNG" and b"IEND" not in file.read_bytes():  # libpng would also print this
+        raise EOFError("its end is missing")
     if image.info.get("progressive"):
         _check_scans(file)
         return Common(file, image)

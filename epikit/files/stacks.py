@@ -161,6 +161,10 @@ def _ome(layout: Layout, rearranged: bool, frame: Array, zoom: float) -> bytes:
             pixels.setAttribute(key, str(value))
         for child in [child for child in pixels.childNodes if child.localName in stale]:
             pixels.removeChild(child)
+        for channel in range(sizes.get("C", 1) if "Channel" in stale else 0):
+            element = pixels.appendChild(document.createElement(pixels.tagName.replace("Pixels", "Channel")))
+            element.setAttribute("ID", f"Channel:{number}:{channel}")
+            element.setAttribute("SamplesPerPixel", str(sizes.get("S", 1)))
         pages = document.createElement(pixels.tagName.replace("Pixels", "TiffData"))
         pages.setAttribute("IFD", str(number * planes))
         pages.setAttribute("PlaneCount", str(planes))

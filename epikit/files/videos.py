@@ -156,7 +156,7 @@ def _stills(video: Video, keeps_timing: bool) -> Video:
         if files or not isinstance(source, pictures.Common):
             return video
         durations, is_opaque = [], True
-        for frame in itertools.islice(source.frames(), video.max_frames and video.max_frames + 1):
+        for frame in source.frames():
             durations.append(source.duration())
             is_opaque &= frame.shape[2:] == (4,) and bool(frame[..., 3].min() == 255)
     if keeps_timing and video.count > 1:

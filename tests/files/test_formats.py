@@ -152,3 +152,16 @@ def test_an_intact_file_is_not_called_damaged(tmp_path):
     )
     with pytest.raises(ValueError, match=r"a\.jpg uses a feature that we cannot read.*12"):
         read_image(path)
+
+
+def test_an_animated_png_keeps_16_bits(tmp_path, frames):
+    (path := tmp_path / "a.png").write_bytes(imagecodecs.apng_encode(deep := np.uint16(frames[:2]) * 251))
+    same(list(read_video(path)), deep)
+
+
+def test_exif_that_is_too_long_for_jpeg_is_shortened(tmp_path, frames):
+    exif = Image.Exif()
+    exif.update({271: "Maker", 34665: {37510: bytes(70_000)}})
+    Image.fromarray(frames[0]).save(like := tmp_path / "a.png", exif=exif)
+    write_image(tmp_path / "a.jpg", frames[0], like=like)
+    assert Image.open(tmp_path / "a.jpg").getexif()[271] == "Maker"

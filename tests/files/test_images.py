@@ -149,11 +149,12 @@ def test_a_refused_write_leaves_the_old_file(tmp_path, name, image, options, cau
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp", ".ppm", ".webp", ".exr"])
 @pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.9])
-def test_a_cut_file_is_refused_by_name(tmp_path, suffix, kept):
+def test_a_cut_file_is_refused_by_name(tmp_path, capfd, suffix, kept):
     write_image(path := tmp_path / f"cut{suffix}", noise(64, 64, 3))
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(ValueError, match=rf"cut\{suffix} (is empty|is cut short|cannot be read)"):
         read_image(path)
+    assert "libpng" not in capfd.readouterr().err
 
 
 def test_what_is_no_picture_is_refused_by_name(tmp_path):

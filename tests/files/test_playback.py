@@ -84,7 +84,7 @@ def test_an_animation_keeps_its_frames_and_timing(tmp_path, frames, name, durati
     first, *rest = map(Image.fromarray, frames[:9:3])
     first.save(path := tmp_path / name, save_all=True, append_images=rest, duration=durations)
     assert np.shape(list(read_video(path))) == (3, 48, 64, 3)
-    write_video(tmp_path / "a.mp4", read_video(path))
+    write_video(tmp_path / "a.mp4", read_video(path), like=read_video(path, max_frames=1))
     with av.open(str(tmp_path / "a.mp4")) as copy:
         assert [frame.time for frame in copy.decode(video=0)] == pytest.approx(starts)
 

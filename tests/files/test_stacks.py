@@ -195,3 +195,10 @@ def test_a_reduction_changes_the_pixel_size_and_a_crop_does_not(tmp_path, kind):
     for image, width in (downscale(scene), 0.5), (scene[:256, :256], 0.25), (scene[128:384, 128:384], 0.25):
         write_image(copy := tmp_path / "b.tif", image, like=path)
         assert calibration(copy)[1] == width
+
+
+def test_an_ome_result_may_have_other_channels(tmp_path, frames):
+    acquire(path := tmp_path / "a.tif", "ome", "YX", (48, 64))
+    write_image(path, frames[0], like=path)
+    with tifffile.TiffFile(path) as tiff:
+        assert (tiff.series[0].kind, tiff.series[0].axes) == ("ome", "YXS")
