@@ -1,7 +1,7 @@
 """Every notebook in a real JupyterLab, driven through Chromium on loopback, with progress bars on.
 
 Nothing is compiled when Lab starts, unless NUMBA_CACHE_DIR is set. Without a browser this is skipped,
-unless EPIKIT_REQUIRE_BROWSER=1. Every wait is for a state, not a time.
+unless EPIKIT_REQUIRE_BROWSER=1. It waits for states, so a slow machine passes too.
 """
 
 import json
@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 
 import epikit
+from epikit.widgets.action import DOUBLE_CLICK
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -228,11 +229,12 @@ def use_the_workbench(reader):
     assert after.dtype == np.uint16
     assert np.allclose([rows.min(), rows.max(), columns.min(), columns.max()], [46, 50, 31, 99], atol=1.5)
 
-    reader.type_path("a picture or clip", "clip16.mkv")
-    reader.is_told("Opened clip16.mkv")
-    page.get_by_label("task", exact=True).select_option("remove noise")
+    page.get_by_label("or try a sample").select_option("a small clip")
+    reader.is_told("The reference is plant_keys")
+    page.wait_for_timeout(1000 * DOUBLE_CLICK)  # or the click would count as the last one's twin
     reader.button("Run and save").click()
-    reader.is_told("clip16_denoised.mkv")
+    reader.is_told("plant_upscaled.mp4")
+    reader.expect(page.locator(".jp-OutputArea video")).to_be_visible()
     reader.slide("frame")
 
 
@@ -246,6 +248,8 @@ def test_a_reader_runs_it_on_their_own_files(path, page, own_files, own_run):
         elif "widgets.slider(" in path.read_text(encoding="utf-8"):
             reader.figure = page.locator(".live:has(.widget-slider) .live-figure").first
             reader.slide()
+        for solution in page.locator(".jp-RenderedMarkdown details").all():
+            assert solution.locator("pre").count() and solution.get_attribute("open") is None
         assert not page.locator(TROUBLE).all_inner_texts()
     finally:
         page.screenshot(path=own_files / "screen.png")  # to see why it failed
