@@ -17,7 +17,7 @@ from .job import Job
 
 EXAMPLES = {"denoise": "a noisy photo", "upscale": "a small clip", "inpaint": "an unwanted mast"}
 KEY_FRAMES = 0, 8
-MAST = (438, 116), (458, 116), (490, 427), (428, 427)  # its outline in the rocket's photo
+MAST = (438, 116), (458, 116), (490, 427), (402, 427), (402, 362), (430, 350)  # with the lamps at its foot
 
 
 def example(task: str, folder: PathLike, effort: str = "normal") -> tuple[Job, Path]:
