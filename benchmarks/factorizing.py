@@ -40,10 +40,14 @@ def held_out(data_dir):
     pictures["cockatoo"] = grey(next(iter(epikit.read_video(epikit.samples.path("cockatoo")))))[::2, ::2]
     if data_dir:
         pictures |= stills(data_dir, ["cameraman", "peppers", "couple", "man"])
-        pictures |= {f"BSD {n}": epikit.read_image(Path(data_dir, "bsd68", f"test0{n}.png")) for n in (10, 50)}
+        pictures |= {
+            f"BSD {n}": epikit.read_image(Path(data_dir, "bsd68", f"test0{n}.png")) for n in (10, 50)
+        }
     page = Image.new("RGB", (400, 300), "white")
     for row, line in enumerate(epikit.Epitome.reconstruct.__doc__.splitlines()):
-        ImageDraw.Draw(page).text((0, 13 * row), line.strip(), ("navy", "black", "maroon")[row % 3], font_size=12)
+        ImageDraw.Draw(page).text(
+            (0, 13 * row), line.strip(), ("navy", "black", "maroon")[row % 3], font_size=12
+        )
     return pictures | {"text": np.array(page)}
 
 
@@ -81,7 +85,7 @@ def cost(pictures, title, factorize):
 def options(data_dir):
     changes = [
         {},
-        {"fraction": 0.07},
+        {"fraction": 0.08},
         {"cell_size": 4},
         {"cell_size": 1},
         {"cell_size": 1, "fraction": 0.05},
@@ -93,7 +97,8 @@ def options(data_dir):
     ]
     pictures = four(data_dir)
     return [cost(pictures, "0.1.0", released.factorize)] + [
-        cost(pictures, _title(change) or "default", functools.partial(epikit.factorize, **change)) for change in changes
+        cost(pictures, _title(change) or "default", functools.partial(epikit.factorize, **change))
+        for change in changes
     ]
 
 
@@ -103,6 +108,22 @@ def goals(data_dir):
         cost(pictures, f"{name}, {title}", functools.partial(library.factorize, **goal))
         for title, goal in {"`psnr=38`": {"psnr": 38}, "`tolerance=5/255`": {"tolerance": 5 / 255}}.items()
         for name, library in {"0.1.0": released, "default": epikit}.items()
+    ]
+
+
+def old_files(data_dir):
+    """Files that 0.1.0 saved, rebuilt today."""
+    pictures = {name: image[:256, :256] for name, image in held_out(data_dir).items()}
+    calls = [{}, {"scale": 3}, {"tolerance": 5 / 255}]
+
+    def change(image, call):
+        (old := released.factorize(image, **call)).save(FILE)
+        return epikit.psnr(image, epikit.load(FILE).reconstruct()) - epikit.psnr(image, old.reconstruct())
+
+    titles = "10%", "10%, scale 3", "tolerance 5/255"
+    return [
+        {"file": title, **{name: change(image, call) for name, image in pictures.items()}}
+        for title, call in zip(titles, calls)
     ]
 
 
@@ -164,10 +185,20 @@ def banded(_):
         planes = picture(size)[None] / np.float32(255)
         matrices = [reduction_matrix(side, Fraction(2)) for side in planes.shape[1:]]
         down, up = [Banded.of(m) for m in matrices], [Banded.of(m.T) for m in matrices]
-        for title, arguments in {"reduce": (planes, *down), "its adjoint": (apply(planes, *down), *up)}.items():
+        for title, arguments in {
+            "reduce": (planes, *down),
+            "its adjoint": (apply(planes, *down), *up),
+        }.items():
             np.testing.assert_allclose(apply(*arguments), by_scipy(*arguments), atol=1e-5)
             ours, theirs = (timed(functools.partial(f, *arguments), 9)[0] for f in (apply, by_scipy))
-            rows.append({"work": title, "input": size, "ms": 1000 * ours, "as fast as scipy.sparse": f"{theirs / ours:.1f}x"})
+            rows.append(
+                {
+                    "work": title,
+                    "input": size,
+                    "ms": 1000 * ours,
+                    "as fast as scipy.sparse": f"{theirs / ours:.1f}x",
+                }
+            )
     return rows
 
 
@@ -177,6 +208,7 @@ TABLES = {
     "scales": scales,
     "options": options,
     "goals": goals,
+    "old-files": old_files,
     "speed": lambda _: speed([("128x128", False, 5), ("CIF", False, 3), ("CIF", True, 3), ("1 MP", True, 1)]),
     "speed-large": lambda _: speed([("12 MP", True, 1)]),
     "banded": banded,

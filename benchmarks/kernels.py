@@ -14,11 +14,10 @@ from speed import seconds
 
 import epikit
 from epikit.experiments.data import markdown
-from epikit.factored.consistency import STEPS
-from epikit.factored.rebuild import GUESSES
-from epikit.solvers.matching import MATCHES
+from epikit.factored.rebuild import GUESSES, Options
 from epikit.sparse.sliding import centered, sample
 
+MATCHES = Options.max_neighbors
 IMAGE = picture("CIF")
 NOISY = IMAGE / 255 + np.random.default_rng(0).normal(0, 0.1, IMAGE.shape)
 PATCHES = centered(sample([IMAGE / np.float32(255)], 8, 40_000, np.random.default_rng(0)))
@@ -35,8 +34,8 @@ def regression(pilot, noisy, batches, n_groups, runs, *rest):
     return n_groups * (3 * small**2 * large + small**3)
 
 
-def solves(queries, atoms, runs, found, start, ridges):
-    return ridges.size * (len(queries.window) ** 2 * (MATCHES + 5) + MATCHES**2 / 3)
+def solves(queries, atoms, runs, found, distances, ridge, rows, columns):
+    return len(rows) * MATCHES * (len(queries.window) ** 2 * (MATCHES + 5) + MATCHES**2 / 3)
 
 
 EMBED = partial(epikit.embed, PATCHES[:20_000], PATCHES[20_000:], max_neighbors=16, n_candidates=32)
@@ -83,7 +82,7 @@ KERNELS = {
     "Conjugate gradients": (
         "factored.consistency.correct",
         FACTORIZE,
-        lambda plane, *_: 18 * (2 * STEPS + 1) * plane.size,
+        lambda plane, *rest: 18 * (2 * rest[-1] + 1) * plane.size,
     ),
 }
 

@@ -16,7 +16,6 @@ SLACK = 0.012  # the least s, over the diagonal of D D'
 ROUNDING = (
     0.3  # the share of the low image's rounding that one correction allows for, since a rebuild makes several
 )
-STEPS = 4  # of conjugate gradients; few are enough, since each correction goes on from the last
 BAND = 176  # rows that a thread takes at a time
 MARGIN = 4  # low rows past which a band no longer feels its neighbour
 
@@ -81,16 +80,16 @@ class Known(NamedTuple):
         return cls(band, low, places, values, doubt, diagonal)
 
 
-def make_consistent(planes: Array, known: Known) -> Array:
+def make_consistent(planes: Array, known: Known, steps: int) -> Array:
     """Paste the stored pixels, and move the others so that the picture x reduces to the low image.
 
         x += V D' (D V D' + s I)^-1 (low - D x)
 
     D is the reduction, and V has the doubts on its diagonal. Back-projection crawls toward this correction,
-    and conjugate gradients reach it. The slack s grows as the gap low - D x shrinks to the low image's own
-    rounding, which would otherwise be sharpened into noise.
+    and a few `steps` of conjugate gradients reach it. The slack s grows as the gap low - D x shrinks to the
+    low image's own rounding, which would otherwise be sharpened into noise.
 
-    The planes are a band's `rows`, changed in place; its `core` is returned.
+    The planes are a band's `rows`, and are changed in place. Its `core` is returned.
     """
     band = known.band
     for plane, low, values in zip(planes, known.low.planes[:, band.low_rows], known.values):
@@ -106,6 +105,6 @@ def make_consistent(planes: Array, known: Known) -> Array:
             band.adjoint,
             band.slack,
             np.float32(ROUNDING),
-            STEPS,
+            steps,
         )
     return planes[:, band.core.start - band.rows.start : band.core.stop - band.rows.start]

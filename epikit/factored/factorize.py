@@ -57,7 +57,7 @@ def factorize(
     patch_size : int, optional
         The side of a patch in full-resolution pixels, from 2 to 32: 8, or 4 * scale for the paper's n.
     max_neighbors : int, optional
-        How many similar patches explain each patch: 16 and at most 64, or 2n for the paper's K.
+        How many similar patches explain each patch: 12 and at most 64, or 2n for the paper's K.
     ridge : float, optional
         The penalty on their weights: 0.6, or as in `embed` for the paper, where 0 is as printed.
 

@@ -16,7 +16,7 @@ from ..basics.image import Array, as_count
 from ..basics.metrics import decibels
 from ..basics.parallel import in_threads, progress, spans
 from ..basics.resample import Grid
-from .rebuild import Estimate, Options, rebuild
+from .rebuild import ROUGH, Estimate, Options, rebuild
 from .stopping import EXACT, Goal, Growth
 from .twins import Twins, propose
 
@@ -55,7 +55,7 @@ def grow(
         known = twins.spread(cells.mask(), cells.planes)
         if step:
             sketch.learn(*known)
-            sketch.refine()
+            sketch.refine(ROUGH)
         if cells.judge(sketch.planes, *known):
             break
         psnrs.append(cells.psnr)

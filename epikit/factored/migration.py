@@ -14,7 +14,7 @@ from .twins import Likeness, Twins, propose
 CELL = 4
 LIKENESS = Likeness(window=5, border=5, levels=4096, contrast=128)
 # Version 1 chose its cells to suit one long rebuild. Another needs this effort to do as well with them.
-OPTIONS = {"rounds": 10, "stride": 2}
+OPTIONS = {"rounds": 10, "stride": 2, "max_neighbors": 16}
 
 
 def header(old: dict[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,8 @@ from .consistency import Band, Known, Low, bands, make_consistent
 
 REPAINTS = 3  # with one set of weights, since painting costs far less than matching
 COLOR_REPAINTS = 2  # in colour it costs about as much
+ROUGH = 2  # steps of conjugate gradients in a correction that is soon painted over
+CLOSE = 4  # and in the last one of a round
 EMPHASIS = 3  # of a stored pixel in a fit
 DISCOUNT = 0.7  # of the distance to a wholly stored patch, which is a better teacher than a guessed one
 FLOOR = 0.01  # of a distance, as a share of the energy; or two unstored repeats would only copy each other
@@ -40,7 +42,7 @@ class Options:
     """What a user may vary. `factorize` describes them."""
 
     patch_size: int = PATCH
-    max_neighbors: int = 16
+    max_neighbors: int = 12
     ridge: float = 0.6
     stride: int = PATCH // 2
     rounds: int = 4
@@ -104,9 +106,9 @@ class Estimate:
             return Known.of(band, self.low, mask, stored, _doubt(self.detail[:, band.rows]))
 
         self.known = in_threads(work, self.bands)
-        self._update(None)
+        self._update(None, ROUGH)
 
-    def refine(self) -> None:
+    def refine(self, last_steps: int = CLOSE) -> None:
         """One round."""
 
         def look_up(band: Band) -> None:
@@ -119,10 +121,11 @@ class Estimate:
             *problem, self.matches, sweeps, guesses=GUESSES, floor=FLOOR, skip_own=True
         )
         found, self.sweeps = weigh(*problem, self.matches, distances, self.options.ridge), sweeps.stop
-        for _ in range(REPAINTS if len(self.base) == 1 else COLOR_REPAINTS):
-            self._update(found)
+        for _ in range((REPAINTS if len(self.base) == 1 else COLOR_REPAINTS) - 1):
+            self._update(found, ROUGH)
+        self._update(found, last_steps)
 
-    def _update(self, found: Blend | None) -> None:
+    def _update(self, found: Blend | None, steps: int) -> None:
         """Repaint the detail with `found`, if given, and make the result agree with what is known."""
         detail, equal = np.empty_like(self.detail), np.ones(self.matches.shape[:2], np.float32)
 
@@ -130,7 +133,9 @@ class Estimate:
             rows, core = known.band.rows, known.band.core
             guess = paint(self.detail, self.queries, found, equal, rows) if found else self.detail[:, rows]
             np.subtract(
-                make_consistent(self.base[:, rows] + guess, known), self.base[:, core], out=detail[:, core]
+                make_consistent(self.base[:, rows] + guess, known, steps),
+                self.base[:, core],
+                out=detail[:, core],
             )
             self.queries.features[core] = _grey(detail[:, core])
 

@@ -218,8 +218,8 @@ def test_the_correction_nears_the_exact_one(picture, scale):
         free @ d.T + band.slack * np.eye(len(d)), low.ravel() - d @ start.ravel()
     )
     known = consistency.Known.of(band, consistency.Low.of(low[0]), mask, truth[None], doubt)
-    ours = consistency.make_consistent(np.full_like(truth[None], 0.5), known)
-    assert np.linalg.norm((ours[0] - start).ravel() - exact) < 0.1 * np.linalg.norm(exact)
+    ours = consistency.make_consistent(np.full_like(truth[None], 0.5), known, steps=8)
+    assert np.linalg.norm((ours[0] - start).ravel() - exact) < 0.02 * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize(
