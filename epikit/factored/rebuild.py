@@ -25,12 +25,11 @@ from .consistency import Band, Known, Low, bands, make_consistent
 
 REPAINTS = 3  # with one set of weights, since painting costs far less than matching
 COLOR_REPAINTS = 2  # in colour it costs about as much
-ROUGH = 2  # steps of conjugate gradients in a correction that is soon painted over
-CLOSE = 4  # and in the last one of a round
-EMPHASIS = 3  # of a stored pixel in a fit
+GRADIENT_STEPS = 4  # in each correction; few are enough, since the next one goes on from there
+EMPHASIS = 2.5  # of a stored pixel in a fit
 DISCOUNT = 0.7  # of the distance to a wholly stored patch, which is a better teacher than a guessed one
 FLOOR = 0.01  # of a distance, as a share of the energy; or two unstored repeats would only copy each other
-WINDOW = 0.5  # the sigma of the weights in a fit, as a share of the patch's side
+WINDOW = 0.35  # the sigma of the weights in a fit, as a share of the patch's side
 CALM = 0.65  # the squared doubt of a flat place; that of an average place is 1
 TEACHING = 0.95  # the cost under which a patch has enough stored pixels to be worth finding from afar
 GUESSES = 4  # random places that a patch tries in a round; hashing does most of their work
@@ -69,7 +68,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 def rebuild(grid: Grid, low: Array, mask: Array, stored: Array, options: Options) -> Array:
     """CxHxW planes of the picture that has this `low` image, and the planes `stored` under `mask`."""
-    estimate = Estimate(grid, low, options)
+    estimate = Estimate(grid, low, options, GRADIENT_STEPS)
     estimate.learn(mask, stored)
     for _ in progress(range(options.rounds), "reconstruct"):
         estimate.refine()
@@ -77,10 +76,11 @@ def rebuild(grid: Grid, low: Array, mask: Array, stored: Array, options: Options
 
 
 class Estimate:
-    """A picture in the making, as a smooth `base` plus `detail`."""
+    """A picture in the making, as a smooth `base` plus `detail`. Each correction takes `steps`."""
 
-    def __init__(self, grid: Grid, low: Array, options: Options) -> None:
-        self.bands, self.low, self.options, self.sweeps = bands(grid), Low.of(low), options, 0
+    def __init__(self, grid: Grid, low: Array, options: Options, steps: int) -> None:
+        self.bands, self.low, self.options = bands(grid), Low.of(low), options
+        self.steps, self.sweeps = steps, 0
         self.base = grid.enlarge(self.low.planes, hann)
         self.detail = grid.enlarge(self.low.planes) - self.base
         (height, width), size = grid.shape, options.patch_size
@@ -106,9 +106,9 @@ class Estimate:
             return Known.of(band, self.low, mask, stored, _doubt(self.detail[:, band.rows]))
 
         self.known = in_threads(work, self.bands)
-        self._update(None, ROUGH)
+        self._update(None)
 
-    def refine(self, last_steps: int = CLOSE) -> None:
+    def refine(self) -> None:
         """One round."""
 
         def look_up(band: Band) -> None:
@@ -121,11 +121,10 @@ class Estimate:
             *problem, self.matches, sweeps, guesses=GUESSES, floor=FLOOR, skip_own=True
         )
         found, self.sweeps = weigh(*problem, self.matches, distances, self.options.ridge), sweeps.stop
-        for _ in range((REPAINTS if len(self.base) == 1 else COLOR_REPAINTS) - 1):
-            self._update(found, ROUGH)
-        self._update(found, last_steps)
+        for _ in range(REPAINTS if len(self.base) == 1 else COLOR_REPAINTS):
+            self._update(found)
 
-    def _update(self, found: Blend | None, steps: int) -> None:
+    def _update(self, found: Blend | None) -> None:
         """Repaint the detail with `found`, if given, and make the result agree with what is known."""
         detail, equal = np.empty_like(self.detail), np.ones(self.matches.shape[:2], np.float32)
 
@@ -133,7 +132,7 @@ class Estimate:
             rows, core = known.band.rows, known.band.core
             guess = paint(self.detail, self.queries, found, equal, rows) if found else self.detail[:, rows]
             np.subtract(
-                make_consistent(self.base[:, rows] + guess, known, steps),
+                make_consistent(self.base[:, rows] + guess, known, self.steps),
                 self.base[:, core],
                 out=detail[:, core],
             )
