@@ -13,9 +13,7 @@ from ..basics.parallel import even_spans
 from ..basics.resample import Grid, reduction_matrix
 
 SLACK = 0.012  # the least s, over the diagonal of D D'
-ROUNDING = (
-    0.3  # the share of the low image's rounding that one correction allows for, since a rebuild makes several
-)
+ROUNDING = 0.2  # the share of the low image's rounding that a correction allows for; a rebuild makes many
 BAND = 176  # rows that a thread takes at a time
 MARGIN = 4  # low rows past which a band no longer feels its neighbour
 
@@ -92,19 +90,8 @@ def make_consistent(planes: Array, known: Known, steps: int) -> Array:
     The planes are a band's `rows`, and are changed in place. Its `core` is returned.
     """
     band = known.band
+    system = known.doubt, known.diagonal, band.reduce, band.adjoint, band.slack
     for plane, low, values in zip(planes, known.low.planes[:, band.low_rows], known.values):
         plane.reshape(-1)[known.places] = values
-        correct(
-            plane,
-            low,
-            known.low.noise,
-            known.low.clipped,
-            known.doubt,
-            known.diagonal,
-            band.reduce,
-            band.adjoint,
-            band.slack,
-            np.float32(ROUNDING),
-            steps,
-        )
+        correct(plane, low, known.low.noise, known.low.clipped, *system, np.float32(ROUNDING), steps)
     return planes[:, band.core.start - band.rows.start : band.core.stop - band.rows.start]

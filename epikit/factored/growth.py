@@ -16,14 +16,15 @@ from ..basics.image import Array, as_count
 from ..basics.metrics import decibels
 from ..basics.parallel import in_threads, progress, spans
 from ..basics.resample import Grid
-from .rebuild import ROUGH, Estimate, Options, rebuild
+from .rebuild import Estimate, Options, rebuild
 from .stopping import EXACT, Goal, Growth
 from .twins import Twins, propose
 
 CELL = 2  # smaller cells follow an edge more closely, but their places cost more bytes
 BLOCK = 4  # the side of the squares that a tolerance is measured on; cells divide it
 STEPS = 6  # over which cells are spread, so that each step sees what the last one mended
-SKETCH = 0.75  # the stride of the sketch, as a share of the patch: half the cost, for 0.1 dB
+SKETCH_STRIDE = 0.75  # as a share of the patch: half the cost of a rebuild's round, for 0.1 dB
+SKETCH_STEPS = 2  # of conjugate gradients; more do not lead to better cells
 CROWDED = 0.4  # a cell beside a worse one counts this much, since that one may mend it
 SPILL = 3.0  # extra worth of a cell's mean error, which the low image passes on to the pixels around it
 KNOCK_ON = 1.8  # storing a cell removes about this many times its own error
@@ -45,9 +46,8 @@ def grow(
 ) -> tuple[Growth, Array]:
     """The cells of `image` to store beside its `low` copy, and the planes that they rebuild."""
     cells = Cells(image, low, goal, cell)
-    sketch = Estimate(
-        grid, low, dataclasses.replace(options, stride=max(options.stride, int(SKETCH * options.patch_size)))
-    )
+    stride = max(options.stride, int(SKETCH_STRIDE * options.patch_size))
+    sketch = Estimate(grid, low, dataclasses.replace(options, stride=stride), SKETCH_STEPS)
     twins, psnrs = propose(to_planes(low), grid).proven(cells.planes, sketch.planes), []
     for step in progress(range(STEPS), "factorize"):
         if cells.full():
@@ -55,7 +55,7 @@ def grow(
         known = twins.spread(cells.mask(), cells.planes)
         if step:
             sketch.learn(*known)
-            sketch.refine(ROUGH)
+            sketch.refine()
         if cells.judge(sketch.planes, *known):
             break
         psnrs.append(cells.psnr)

@@ -4,7 +4,8 @@ from scipy.spatial.distance import cdist
 
 from epikit.basics.patches import extract, starts
 from epikit.solvers.blending import TAPER, blend, paint
-from epikit.solvers.matching import Atoms, Axis, Queries, bell, first_matches
+from epikit.solvers.hashing import suggest
+from epikit.solvers.matching import Atoms, Axis, Queries, bell, first_matches, match
 
 
 def problem(target, source, size=8):
@@ -70,6 +71,24 @@ def test_painting_is_a_weighted_mean_over_overlaps(case):
     for rows in slice(0, 50), slice(13, 31), slice(49, 50):
         painted = paint(atoms.features[None], queries, found, confidence, rows)
         np.testing.assert_allclose(painted[0], (sums / cover)[rows], atol=1e-5)
+
+
+def test_a_floor_adds_a_share_of_the_querys_energy(case):
+    queries, atoms, found, _, x, z = case
+    matches, distances = match(queries, atoms, found.matches, range(1), floor=0.1)
+    best = z[((matches >> 32) * atoms.cost.shape[1] + (matches & 0xFFFFFFFF))[..., 0].ravel()]
+    expected = np.square(x - best).sum(axis=1) + 0.1 * np.square(x).sum(axis=1)
+    np.testing.assert_allclose(distances[..., 0].ravel(), expected, rtol=1e-3)
+
+
+def test_hashing_finds_a_planted_copy_from_afar():
+    plane = np.random.default_rng(0).standard_normal((24, 400)).astype(np.float32)
+    plane[5:13, 377:385] = plane[8:16, 12:20]
+    queries, atoms = problem(plane, plane)
+    matches, offered = first_matches(queries, atoms), np.zeros(atoms.cost.shape, bool)
+    offered[:, 300:] = True
+    suggest(queries, offered, matches, slice(0, 24), seed=0)
+    assert match(queries, atoms, matches, range(1), guesses=0, skip_own=True)[0][2, 3, 0] == 5 << 32 | 377
 
 
 def test_a_patch_may_be_kept_from_matching_itself(picture):
