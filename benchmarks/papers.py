@@ -1,6 +1,7 @@
 """Print the tables of docs/results.md, results-upscaling.md and results-denoising.md."""
 
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ def held_out(data_dir):
     """The seven pictures of Set12 that the poster does not use; without the data, a bundled photo."""
     files = [Path(data_dir, "set12", f"{n:02}.png") for n in (1, 4, 5, 6, 7, 11, 12)] if data_dir else []
     pictures = [grey(epikit.read_image(file)) for file in files or [epikit.samples.path("text")]]
-    return by_sigma(pictures, poster_methods(), SIGMAS)
+    return by_sigma(pictures, poster_methods(), [25])
 
 
 def beside_the_poster(data_dir):
@@ -52,13 +53,15 @@ def sharing(data_dir):
     )
 
 
-def other_readings(data_dir):
-    _, *others = figures.READINGS
-    verdicts = zip(*(claims.turkan(subjects(data_dir), reading) for reading in others))
-    return [
-        {"claim": rows[0]["claim"], **{k: row["verdict"] for k, row in zip(others, rows)}}
-        for rows in verdicts
-    ]
+def sizes(data_dir):
+    """Fig. 4 for both kinds of atoms. Without the ridge so much is stored that charts are not run beside it."""
+    shots, (*ridged, plain) = subjects(data_dir), figures.READINGS
+    rows = figures.fig4(shots, readings=ridged)
+    for (name, shot), (stop, rule) in product(shots.items(), figures.STOPS.items()):
+        epitome, nbytes, quality = shot.by_paper(plain, **rule)
+        size = {"stored, %": 100 * epitome.fraction, "file, kB": nbytes / 1000}
+        rows.append({"picture": name, "stop": stop, "method": plain, "dB": quality, **size})
+    return sorted(rows, key=lambda row: (list(shots).index(row["picture"]), row["stop"]))
 
 
 def published_charts(data_dir):
@@ -80,15 +83,15 @@ def rivals(data_dir):
 
 TABLES = {
     "turkan": lambda data_dir: claims.turkan(subjects(data_dir)),
-    "readings": other_readings,
-    "fig4": lambda data_dir: figures.fig4(subjects(data_dir), readings=figures.READINGS),
+    "elected": lambda data_dir: claims.turkan(subjects(data_dir), "paper, elected only"),
+    "fig4": sizes,
     "fig5": lambda data_dir: figures.fig5(subjects(data_dir)),
     "fig6": lambda data_dir: figures.fig6(subjects(data_dir)),
     "charts": published_charts,
     "rivals": rivals,
     "benoit": lambda data_dir: claims.benoit({"the five": poster(data_dir), "held-out": held_out(data_dir)}),
     "poster": beside_the_poster,
-    "held-out": held_out,
+    "held-out": lambda data_dir: [{"method": row["method"], "sigma 25": row["mean"]} for row in held_out(data_dir)],
     "sharing": sharing,
 }
 

@@ -79,8 +79,10 @@ def _denoise(plane: Array, sigma: float, rng: np.random.Generator) -> Array:
     kept = 1 - noise / variances  # of a pixel's distance from its mean, the share that is not noise
 
     def expect(patches: Array, _: object) -> Array:
-        places = posterior(patches, means, variances)
-        return places @ ((1 - kept) * means) + (places @ kept) * patches
+        for piece in np.array_split(patches, 8):  # small enough for its posteriors to stay in the cache
+            places = posterior(piece, means, variances)
+            piece[:] = places @ ((1 - kept) * means) + (places @ kept) * piece
+        return patches
 
     return level + unit * map_patches(expect, noisy, PATCH_SIZE, STRIDE, "epitome patches")[..., 0]
 
