@@ -91,7 +91,9 @@ TABLES = {
     "rivals": rivals,
     "benoit": lambda data_dir: claims.benoit({"the five": poster(data_dir), "held-out": held_out(data_dir)}),
     "poster": beside_the_poster,
-    "held-out": lambda data_dir: [{"method": row["method"], "sigma 25": row["mean"]} for row in held_out(data_dir)],
+    "held-out": lambda data_dir: [
+        {"method": row["method"], "sigma 25": row["mean"]} for row in held_out(data_dir)
+    ],
     "sharing": sharing,
 }
 

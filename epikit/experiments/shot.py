@@ -1,7 +1,7 @@
 """The protocol of the up-scaling experiments: an epitome from frame 1, and low copies of every frame."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from ..basics.resample import Grid, as_scale
 from ..factored.epitome import Epitome
 from ..factored.factorize import factorize, low_copy
 from ..files.saved import load
-from .data import Rows
 
 BORDER = 4  # pixels that are left out of an up-scaled frame's PSNR
 
@@ -52,19 +51,6 @@ class Shot:
 
     def score(self, index: int, estimate: Array) -> float:
         return psnr(self.frames[index], estimate, border=BORDER)
-
-    def later(self, upscale: Upscaler) -> float:
-        """The mean PSNR of all frames but the first."""
-        return float(np.mean([self.score(i, upscale(low)) for i, low in enumerate(self.lows) if i]))
-
-
-def by_shot(shots: Mapping[str, Shot], measures: Mapping[str, Callable[[Shot], float]]) -> Rows:
-    """A row for each measure: its value on each shot, and their mean."""
-    rows = []
-    for name, measure in measures.items():
-        values = {title: measure(shot) for title, shot in shots.items()}
-        rows.append({"method": name, **values, "mean": float(np.mean(list(values.values())))})
-    return rows
 
 
 def middle(frames: Iterable[Array], size: int) -> list[Array]:

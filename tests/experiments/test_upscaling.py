@@ -22,10 +22,10 @@ def test_low_frames_are_pillows_lanczos_rounded_to_8_bits():
     assert shot.frames[0].shape == (300, 450) and gaps.max() < 1.01 and gaps.mean() < 0.001
 
 
-def test_the_mean_leaves_out_frame_1_and_the_border():
+def test_a_score_leaves_out_the_border():
     framed = np.pad(np.full((8, 8), 16, np.uint8), 4, constant_values=255)
     shot = Shot([255 - framed, framed, framed])
-    assert shot.later(lambda low: np.zeros((16, 16))) == pytest.approx(24.05, abs=0.005)
+    assert shot.score(1, np.zeros((16, 16))) == pytest.approx(24.05, abs=0.005)
 
 
 def test_fig4_compares_at_equal_quality(subjects):
@@ -38,7 +38,7 @@ def test_fig4_compares_at_equal_quality(subjects):
 
 def test_the_figures_agree_with_each_other(subjects):
     shot, means = subjects["clip"], {row["method"]: row["mean"] for row in figures.fig5(subjects)}
-    assert means["bicubic"] == pytest.approx(shot.later(bicubic))
+    assert means["bicubic"] == pytest.approx(np.mean([shot.score(i, bicubic(shot.lows[i])) for i in (1, 2)]))
     assert means["paper, back-projected"] > means["paper"] > means["paper, no ridge"] + 1
     plain = figures.fig6(subjects)[0]
     error = 0.25 * 10 ** (-plain["clip, textured"] / 10) + 0.75 * 10 ** (-plain["clip, rest"] / 10)
