@@ -116,13 +116,14 @@ class Cells:
         return "exact" if (self.errors <= self.negligible).all() else ""
 
     def credit(self, twins: Twins) -> None:
-        """Count the worth of a copy for its original, since storing that mends both."""
+        """Count the error and worth of a copy for its original, since storing that mends both."""
         if len(twins.copies):
             width, across = self.image.shape[1], self.areas.shape[1]
             copies, originals = (at // width // self.size * across + at % width // self.size for at in twins)
-            owed = (self.worth / self.areas).ravel()[copies] * ~self.stored.ravel()[originals]
-            moved = np.bincount(originals, owed, self.areas.size) - np.bincount(copies, owed, self.areas.size)
-            self.worth += moved.reshape(self.areas.shape)
+            share, size = ~self.stored.ravel()[originals] / self.areas.ravel()[copies], self.areas.size
+            for amounts in self.errors.ravel(), self.worth.ravel():
+                owed = share * amounts[copies]
+                amounts += np.bincount(originals, owed, size) - np.bincount(copies, owed, size)
 
     def store(self, steps_left: int, lateness: int) -> None:
         """Store the cells of most worth, as many as go this step's share of the way to the nearest goal."""

@@ -1,6 +1,7 @@
 """Pixels and places as they are saved: as small differences, which compress well."""
 
 import math
+import zlib
 
 import numpy as np
 
@@ -42,22 +43,31 @@ def decode(code: Array, shape: tuple[int, ...], name: str) -> Array:
 
 
 def encode_stored(pixels: Array, mask: Array, low: Array, grid: Grid) -> Array:
-    """The pixels under `mask` as bytes x channels x count: less their low pixel, less the channel before."""
-    depth = depth_of(pixels[:, None]) if len(pixels) else np.dtype(np.uint8)
-    values = _as_bits(pixels, depth, low) - _as_bits(_low_under(mask, low, grid), depth, low)
-    return np.ascontiguousarray(to_bytes(np.diff(values, axis=1, prepend=values.dtype.type(0)).T))
+    """The pixels under `mask`, in whichever of two codes compresses better.
+
+    Photos suit bytes x channels x count, each pixel less its low pixel and then less the channel before.
+    Text and drawings repeat their values, and suit bytes x values, as they are.
+    """
+    depth = depth_of(pixels.reshape(len(pixels), -1)) if len(pixels) else np.dtype(np.uint8)
+    values = _as_bits(pixels, depth, low)
+    gaps = values - _as_bits(_low_under(mask, low, grid), depth, low)
+    layouts = np.diff(gaps, axis=1, prepend=gaps.dtype.type(0)).T, values.ravel()
+    codes = (np.ascontiguousarray(to_bytes(layout)) for layout in layouts)
+    return min(codes, key=lambda code: len(zlib.compress(code.tobytes(), 1)))
 
 
 def decode_stored(code: Array, mask: Array, low: Array, grid: Grid) -> Array:
     """Undo `encode_stored`."""
     guesses = _low_under(mask, low, grid)
-    if len(code) not in DEPTHS or code.shape[1:] != (math.prod(low.shape[2:]), len(guesses)):
+    shapes = (math.prod(low.shape[2:]), len(guesses)), (guesses.size,)
+    if code.shape[1:] not in shapes or len(code) not in DEPTHS:
         raise ValueError(f"its pixels have shape {code.shape}, which does not fit a mask of {len(guesses)}")
     values, depth = from_bytes(code).T, np.dtype(DEPTHS[len(code)])
-    values = values.cumsum(axis=1, dtype=values.dtype) + _as_bits(guesses, depth, low)
-    return (
-        as_image(values.view(depth)[:, None], "its pixels").reshape(guesses.shape) if len(values) else guesses
-    )
+    if values.ndim == 2:
+        values = values.cumsum(axis=1, dtype=values.dtype) + _as_bits(guesses, depth, low)
+    if not len(guesses):
+        return guesses
+    return as_image(values.view(depth).reshape(len(guesses), -1), "its pixels").reshape(guesses.shape)
 
 
 def _low_under(mask: Array, low: Array, grid: Grid) -> Array:

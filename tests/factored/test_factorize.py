@@ -161,6 +161,16 @@ def test_a_tolerance_holds_in_the_saved_file_on_another_processor(photo, tmp_pat
     assert np.square(255 * there - image).reshape(32, 4, 32, 12).mean(axis=(1, 3)).max() <= 25.001
 
 
+def test_twins_do_not_carry_growth_far_past_a_psnr():
+    sheet = Image.new("RGB", (300, 200), (240, 240, 250))
+    for line in range(14):
+        ink = [(200, 0, 0), (0, 90, 200), (0, 130, 0)][line % 3]
+        ImageDraw.Draw(sheet).text(
+            (3, 14 * line), f"def paint(source, queries, found): return {line**2}", ink, font_size=13
+        )
+    assert 40 <= factorize(np.array(sheet), psnr=40).history[-1].psnr < 41
+
+
 def test_letters_learn_from_their_like_in_other_lines(monkeypatch):
     far = factorize(page()).history[-1].psnr
     monkeypatch.setattr("epikit.solvers.hashing.PROBES", ())

@@ -37,9 +37,9 @@ def test_a_file_holds_the_low_image_and_the_pixels_at_their_own_depth(photo, tmp
     epitome.save(tmp_path / "a.epi")
     with zipfile.ZipFile(tmp_path / "a.epi") as archive:
         shapes = {n: np.load(io.BytesIO(archive.read(n))).shape for n in archive.namelist() if "npy" in n}
+    assert shapes.pop("pixels.npy") in [(size, 3, 1228), (size, 3 * 1228)]
     assert shapes == {
         "low.npy": (size, 3, 48, 64),
-        "pixels.npy": (size, 3, 1228),
         "places.npy": (4, 307),
         "copies.npy": (4, 0),
         "offsets.npy": (4, 0),
@@ -47,6 +47,15 @@ def test_a_file_holds_the_low_image_and_the_pixels_at_their_own_depth(photo, tmp
     loaded = epikit.load(tmp_path / "a.epi")
     for name in "low", "mask", "pixels":
         assert np.array_equal(getattr(loaded, name), getattr(epitome, name))
+
+
+@pytest.mark.parametrize("shape", [(2,), (3, 3)])
+def test_a_drawing_is_saved_as_its_own_few_values(tmp_path, shape):
+    rng = np.random.default_rng(0)
+    image = rng.integers(256, size=shape, dtype=np.uint8)[rng.integers(shape[0], size=(64, 64))]
+    (epitome := epikit.factorize(image, fraction=0.5)).save(tmp_path / "a.epi")
+    assert zipfile.ZipFile(tmp_path / "a.epi").getinfo("pixels.npy").compress_size < 0.6 * epitome.mask.sum()
+    assert np.array_equal(epikit.load(tmp_path / "a.epi").pixels, epitome.pixels)
 
 
 def test_a_file_outlives_the_constants_of_the_method(tmp_path, monkeypatch):
