@@ -54,7 +54,7 @@ def sharing(data_dir):
 
 
 def sizes(data_dir):
-    """Fig. 4 for both kinds of atoms. Without the ridge so much is stored that charts are not run beside it."""
+    """Fig. 4 for both kinds of atoms. Charts are not run beside the reading that has no ridge."""
     shots, (*ridged, plain) = subjects(data_dir), figures.READINGS
     rows = figures.fig4(shots, readings=ridged)
     for (name, shot), (stop, rule) in product(shots.items(), figures.STOPS.items()):

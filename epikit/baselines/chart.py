@@ -46,7 +46,7 @@ class ChartEpitome:
 
     @property
     def nbytes(self) -> int:
-        """The size of the charts, their places and the map, as differences of neighbours, compressed by zlib."""
+        """The size of the charts, their places and the map: differences of pixels, compressed by zlib."""
         shape, rows, columns = packing.atlas_places(self.mask)
         atlas = np.zeros(shape + self.image.shape[2:], np.float32)
         atlas[rows, columns] = self.image[self.mask]
