@@ -17,7 +17,7 @@ dependencies:
   - numba>=0.61,<0.69
   - numpy>=2.0
   - papermill>=2.6
-  - pillow>=11.3
+  - pillow>=12.0
   - scikit-image>=0.25
   - scikit-learn>=1.6
   - scipy>=1.13
