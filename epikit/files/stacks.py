@@ -129,9 +129,12 @@ def _description(layout: Layout, like: Layout | None, frame: Array, tags: Tags) 
     stale |= {"min", "max", "Ranges"} if frame.dtype != tags.dtype else set()
     metadata = {key: value for key, value in (layout.metadata or {}).items() if key not in stale}
     if layout.kind == "imagej":
-        for key, value in metadata.items():
-            if isinstance(value, str) and key not in ("Info", "Labels"):  # µ, as ImageJ itself spells it
-                metadata[key] = "".join(c if c.isascii() else f"\\u{ord(c):04X}" for c in value)
+        from tifffile import imagej_description
+
+        # ImageJ spells µ as an escape. The tifffile for Python 3.11 leaves that to us.
+        for key in metadata.keys() - {"Info", "Labels"}:
+            if isinstance(text := metadata[key], str) and not imagej_description((1, 1), unit=text).isascii():
+                metadata[key] = "".join(c if c.isascii() else f"\\u{ord(c):04X}" for c in text)
         return {"description": None, "metadata": metadata | {"axes": layout.axes.replace("I", "Z")}}
     return {"metadata": metadata | {"axes": layout.axes}}
 

@@ -182,7 +182,8 @@ def test_a_stack_can_be_replaced_by_its_result_at_its_own_depth(tmp_path, shape)
 def test_a_page_that_kept_its_stacks_description_is_whole(tmp_path):
     description = "ImageJ=1.53t\nimages=5\nslices=5\nunit=µm\n".encode("latin-1")
     tifffile.imwrite(path := tmp_path / "a.tif", STACK[0], description=description, metadata=None)
-    write_image(path, read_image(path), like=path)
+    for _ in range(2):
+        write_image(path, read_image(path), like=path)
     same(read_image(path), STACK[0])
     assert tifffile.tiffcomment(path).count("unit=\\u00B5m") == 1
 
