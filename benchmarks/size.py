@@ -1,25 +1,21 @@
-"""Time per pixel, peak memory and the wait after an interrupt, each case in a fresh process.
-
-python benchmarks/size.py [TEXT]   runs the cases whose names contain TEXT.
-"""
+"""Time per pixel, peak memory and the wait after an interrupt, each case in a fresh process."""
 
 import multiprocessing
-import os
 import resource
 import signal
 import sys
 import threading
 import time
 from collections import deque
-
-os.environ["TQDM_DISABLE"] = "1"
+from functools import partial
 
 import numpy as np
 from inputs import picture
+from tables import print_tables
 
 import epikit
 from epikit.basics.image import quantize
-from epikit.experiments.data import markdown
+from epikit.experiments.camera import photograph
 
 
 def noisy(image, seed=0):
@@ -34,12 +30,11 @@ def factorize(size):
 
 def upscale(size):
     epitome, low = epikit.factorize(picture(size, True)), epikit.downscale(picture(size, True, shift=3))
-    epikit.upscale(low, epitome)
     return lambda: epikit.upscale(low, epitome), epitome.mask.size
 
 
 def denoise(size):
-    image = noisy(picture(size, color=True))
+    image = np.vstack([photograph(rows) for rows in np.array_split(picture(size, color=True), 8)])
     return lambda: epikit.denoise(image), image[..., 0].size
 
 
@@ -80,18 +75,22 @@ def measure(task, size):
         "Seconds": seconds,
         "Seconds per MP": seconds / pixels * 1e6,
         "Peak, GB": peak / 1e9,
-        "Stops after, s": max(wait_after_interrupt(work, share * seconds) for share in (0.02, 0.1, 0.3))
+        "Stops after, s": max(wait_after_interrupt(work, share * seconds) for share in (0.02, 0.15))
         if size == "12 MP"
         else None,
     }
 
 
-PHOTOS = "CIF", "1 MP", "12 MP"
+PHOTOS = "1 MP", "12 MP"
 CASES = [(task, size) for task in (factorize, upscale, denoise) for size in PHOTOS] + [
-    (task, n_frames) for task in (factorize_video, denoise_video) for n_frames in (100, 1000)
+    (task, n_frames) for task in (factorize_video, denoise_video) for n_frames in (100, 400)
 ]
 
-if __name__ == "__main__":
-    chosen = [(task, size) for task, size in CASES if "".join(sys.argv[1:]) in f"{task.__name__} {size}"]
+
+def table(cases, _):
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        print(markdown(pool.starmap(measure, chosen, chunksize=1)))
+        return pool.starmap(measure, cases, chunksize=1)
+
+
+if __name__ == "__main__":
+    print_tables(__doc__, {"memory": partial(table, CASES)})

@@ -1,22 +1,15 @@
-"""Every public function beside its peer: warm, in one run, on one thread and on all.
+"""Every public function beside its peer: warm, in one run, on one thread and on all."""
 
-uv run --group peers python benchmarks/speed.py [part ...] [--only TEXT]
-"""
-
-import argparse
 import importlib
-import os
 import time
-
-os.environ["TQDM_DISABLE"] = "1"
+from functools import partial
 
 import numba
+from tables import print_tables
 from threadpoolctl import threadpool_limits
 
-from epikit.experiments.data import markdown
-
 PARTS = ("factored", "sparse", "denoise", "basics")
-PATIENCE = 2.5  # seconds, past which a call is not repeated
+PATIENCE = 0.5  # seconds, past which a call is not repeated
 
 
 def seconds(work, threads):
@@ -24,7 +17,7 @@ def seconds(work, threads):
     numba.set_num_threads(threads)
     times = []
     with threadpool_limits(threads):
-        while len(times) < 12 and (sum(times) < PATIENCE or (len(times) < 2 and times[0] < 4 * PATIENCE)):
+        while len(times) < 12 and (sum(times) < PATIENCE or (len(times) < 2 and times[0] < 2)):
             start = time.perf_counter()
             work()
             times.append(time.perf_counter() - start)
@@ -46,11 +39,9 @@ def row(work, data, ours, peer_name, peer):
     }
 
 
+def table(part, _):
+    return [row(*case) for case in importlib.import_module(f"speed_{part}").cases()]
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
-    parser.add_argument("--only", default="", help='time only rows whose "work input" contains this')
-    arguments = parser.parse_args()
-    cases = (case for part in arguments.parts for case in importlib.import_module(f"speed_{part}").cases())
-    for index, case in enumerate(c for c in cases if arguments.only in f"{c[0]} {c[1]}"):
-        print(*markdown([row(*case)]).splitlines()[2 if index else 0 :], sep="\n", flush=True)
+    print_tables(__doc__, {part: partial(table, part) for part in PARTS})

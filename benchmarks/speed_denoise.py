@@ -1,4 +1,4 @@
-"""Speed cases for `denoise` and `denoise_video`, learning included, beside the `bm3d` package."""
+"""Speed cases for `denoise` and `denoise_video`, beside the `bm3d` package."""
 
 from functools import partial
 
@@ -21,9 +21,9 @@ def bm3d_denoise(image, sigma):
 
 
 def cases():
-    for size, color in ("128x128", False), ("CIF", False), ("CIF", True), ("1080p", False), ("12 MP", True):
+    for size, color in ("128x128", False), ("CIF", False), ("CIF", True):
         arguments = add_noise(picture(size, color), SIGMA), SIGMA / 255
-        peer = None if size == "12 MP" else partial(bm3d_denoise, *arguments)
+        peer = partial(bm3d_denoise, *arguments)
         yield (
             "denoise",
             f"{size} {'colour' if color else 'grey'}",

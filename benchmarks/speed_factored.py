@@ -75,26 +75,22 @@ def embed_cases():
 def picture_cases(size, color):
     name, first, later = size + " colour" * color, picture(size, color), picture(size, color, shift=3)
     low = quantize(epikit.downscale(later), np.uint8)
-    peer = None if size == "12 MP" else partial(PeerUpscaler(first), low)  # its cost is quadratic
-    twice = (lambda: (peer(), peer())) if size in ("128x128", "CIF") else None
+    peer = partial(PeerUpscaler(first), low)
+    twice = partial(lambda: (peer(), peer()))
     yield "factorize", name, partial(epikit.factorize, first), "faiss LLE, 2 frames", twice
     epitome = epikit.factorize(first)
-    ours = partial(lambda: next(epikit.upscale_video([low], epitome)))
-    scores = [f"{epikit.psnr(later, upscaler(), border=4):.1f}" for upscaler in (ours, peer) if upscaler]
-    yield "upscale_video, a frame", f"{name} ({' against '.join(scores)} dB)", ours, "faiss LLE", peer
+    ours = partial(epikit.upscale, low, epitome)
+    fast = partial(ours, effort="fast")
+    for label, work in ("upscale", ours), ('upscale(effort="fast")', fast):
+        scores = [f"{epikit.psnr(later, upscaler(), border=4):.1f}" for upscaler in (work, peer)]
+        yield label, f"{name} ({' against '.join(scores)} dB)", work, "faiss LLE", peer
 
 
 def cases():
     yield from embed_cases()
-    for size, color in ("128x128", False), ("CIF", False), ("CIF", True), ("1080p", False), ("12 MP", True):
+    for size, color in ("128x128", False), ("CIF", False), ("CIF", True):
         yield from picture_cases(size, color)
     first, frames = picture("CIF"), [picture("CIF", shift=shift) for shift in range(10)]
-    paper = partial(epikit.factorize, first, method="paper", patch_size=4, tolerance=5 / 255)
-    yield 'factorize(method="paper")', "CIF, n=4, tolerance 5/255", paper, "", None
+    paper = partial(epikit.factorize, first[:128, :128], method="paper", patch_size=4, tolerance=5 / 255)
+    yield 'factorize(method="paper")', "128x128, n=4, tolerance 5/255", paper, "", None
     yield "factorize_video", "10 CIF frames", partial(epikit.factorize_video, frames), "", None
-    ours = partial(
-        epikit.upscale,
-        epikit.downscale(picture("1080p", shift=2), 1.5),
-        epikit.factorize(picture("1080p"), scale=1.5),
-    )
-    yield "upscale", "720p to 1080p", ours, "", None

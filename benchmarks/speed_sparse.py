@@ -10,7 +10,6 @@ from inputs import picture
 from numpy.lib.stride_tricks import sliding_window_view
 
 import epikit
-from epikit.experiments.inpainting import DAMAGE, biharmonic
 from epikit.sparse.sliding import centered, sample
 
 SIGMA = 25 / 255
@@ -75,11 +74,6 @@ def coding_cases():
 
 
 def extension_cases():
-    for size, damage in ("CIF", "50% at random"), ("CIF", "text"), ("1080p", "50% at random"):
-        image = picture(size) / np.float32(255)
-        problem = image, DAMAGE[damage](image.shape)
-        ours, peer = partial(epikit.inpaint, *problem), partial(biharmonic, *problem)
-        yield "inpaint", f"{size}, {damage}", ours, "skimage biharmonic", peer
 
     rows = sample([picture("CIF") / np.float32(255)], 24, 1000, np.random.default_rng(0))
     model = epikit.EpitomeFeatures().fit(rows)
@@ -105,7 +99,7 @@ def cases():
         "spams.trainDL, flat",
         partial(spams_learn, patches(image, 10_000), 1280, 200_000 // 512, lambda1=PENALTY),
     )
-    for size, color in ("128x128", False), ("CIF", False), ("CIF", True), ("1080p", False), ("12 MP", False):
+    for size, color in ("128x128", False), ("CIF", False), ("CIF", True), ("1080p", False):
         image = noisy(size, color)
         ours = partial(epikit.denoise, image, SIGMA, method="paper")
         yield (
