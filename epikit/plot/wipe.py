@@ -1,5 +1,7 @@
 """Before and after in one picture, on either side of a line."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
@@ -48,7 +50,7 @@ def wipe(
     ax = figure.add_axes((0, 0, 1, 1))
     image(np.hstack([view(before)[:, :line], view(after)[:, line:]]), ax=ax)
     ax.axvline(line, color="white", linewidth=1)
-    look = {"fontsize": FONT, "va": "top", "backgroundcolor": "white", "parse_math": False}
+    look: dict[str, Any] = {"fontsize": FONT, "va": "top", "backgroundcolor": "white", "parse_math": False}
     figure.text(0.012, 0.975, left, visible=share > 0, **look)
     figure.text(0.988, 0.975, right, visible=share < 1, ha="right", **look)
     return figure
