@@ -12,7 +12,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
-from .lanes import LANES, _Lanes, _order, _shuffle, _sources, intrinsic
+from .lanes import LANES, _Lanes, _order, _shuffle, _sources, _turned, intrinsic
 
 _features = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
 _features = binding.get_host_cpu_features().flatten() if _features is None else _features
@@ -106,17 +106,3 @@ def _pointers(context: Any, builder: Any, signature: Any, args: Any) -> tuple[li
         [builder.bitcast(entry, _entry.vector.as_pointer()) for entry in entries],
         [builder.icmp_signed(">", count, number(x)) for x in range(LANES)],
     )
-
-
-def _turned(builder: Any, rows: list[Any]) -> list[Any]:
-    """Eight entries with every 8x8 block transposed."""
-    for bit in 1, 2, 4:  # each stage swaps one bit of the row's number with that of the lane's
-        rows = [
-            builder.shuffle_vector(
-                rows[r & ~bit],
-                rows[r | bit],
-                _order([lane & ~bit | r & bit | BATCH * bool(lane & bit) for lane in range(BATCH)]),
-            )
-            for r in range(LANES)
-        ]
-    return rows

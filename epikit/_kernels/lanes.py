@@ -51,6 +51,21 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, _order(order))
 
 
+def _turned(builder: Any, rows: list[Any]) -> list[Any]:
+    """Eight vectors with each of their 8x8 blocks transposed."""
+    count = rows[0].type.count
+    for bit in 1, 2, 4:  # each stage swaps one bit of the row's number with that of the lane's
+        rows = [
+            builder.shuffle_vector(
+                rows[r & ~bit],
+                rows[r | bit],
+                _order([lane & ~bit | r & bit | count * bool(lane & bit) for lane in range(count)]),
+            )
+            for r in range(LANES)
+        ]
+    return rows
+
+
 def _vectors(context: Any, builder: Any, signature: Any, args: Any) -> Iterator[Any]:
     """The arguments as vectors of the result's width."""
     lanes = signature.return_type
@@ -124,16 +139,7 @@ def transposed(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = _address(context, builder, signature, args, _lanes)
         rows = [builder.load(builder.gep(start, [ir.IntType(64)(r)]), align=4) for r in range(LANES)]
-        for bit in 1, 2, 4:  # each stage swaps one bit of the row's number with that of the lane's
-            rows = [
-                builder.shuffle_vector(
-                    rows[r & ~bit],
-                    rows[r | bit],
-                    _order([lane & ~bit | r & bit | LANES * bool(lane & bit) for lane in range(LANES)]),
-                )
-                for r in range(LANES)
-            ]
-        return context.make_tuple(builder, signature.return_type, rows)
+        return context.make_tuple(builder, signature.return_type, _turned(builder, rows))
 
     return (types.UniTuple(_lanes, LANES)(array, index), emit) if _is_flat(array) else None
 

@@ -13,6 +13,7 @@ from .jit import Array, inlined, kernel
 from .lanes import LANES, load, sqrt, store, where_less
 
 STABLE = 1e-5  # the least ridge, as a share of a group's energy, that float32 can invert
+OVERSHOOT = 1.15  # a little helps, since it cancels the noise that other groups leave
 DOUBT = 0.02  # the error, in variances of the noise, that even the surest patch is taken to have
 
 
@@ -49,7 +50,6 @@ def regress(
     x, y, noise, work, inverse, trust = scratch
     size, n_pixels = batches.shape[1], runs[-1, 1] + runs[-1, 2]
     rows, columns = (n_pixels, size) if transposed else (size, n_pixels)
-    scale = gain * ridge * columns
     for b in range(len(batches)):
         corners = batches[b]
         _gather(pilot, corners, runs, not transposed, x)
@@ -57,7 +57,8 @@ def regress(
         _gram(x, rows, columns, work)
         _invert(work, rows, ridge * columns, inverse)
         _multiply(inverse, y, rows, columns, noise)
-        _trust(inverse, rows, size, transposed, scale, gain, trust)
+        scale = _scale(y, noise, rows, columns, gain * ridge * columns)
+        _trust(inverse, rows, size, transposed, scale, scale / (ridge * columns), trust)
         trust[:, n_groups - b * BATCH :] = 0  # the last batch may not be full
         member, pixel = _steps(noise, transposed)
         for j in range(size):
@@ -170,9 +171,20 @@ def _invert(work: Array, rows: int, ridge: float, inverse: Array) -> None:
                 store(inverse, _at(inverse, j, r), load_entry(inverse, _at(inverse, r, j)))
 
 
+@inlined
+def _scale(y: Array, noise: Array, rows: int, columns: int, most: float) -> Any:
+    """OVERSHOOT times the s that leaves least of y - s * noise, or `most` if that is less."""
+    product = energy = splat_entry(0)
+    for i in range(rows):
+        for j in range(columns):
+            found = load_entry(noise, _at(noise, i, j))
+            product, energy = product + found * load_entry(y, _at(y, i, j)), energy + found * found
+    return where_less(OVERSHOOT * product, energy * most, OVERSHOOT * product / energy, most)
+
+
 @kernel
 def _trust(
-    inverse: Array, rows: int, size: int, transposed: bool, scale: float, gain: float, trust: Array
+    inverse: Array, rows: int, size: int, transposed: bool, scale: Any, gain: Any, trust: Array
 ) -> None:
     """1 / (DOUBT + the share of the noise that each patch keeps), where Theta = I - scale * inverse."""
     whole = splat_entry(0)
@@ -182,7 +194,7 @@ def _trust(
             squares += load_entry(inverse, _at(inverse, i, j)) * load_entry(inverse, _at(inverse, i, j))
         kept = 1 + scale * (scale * squares - 2 * load_entry(inverse, _at(inverse, i, i)))
         whole += kept
-        kept += (1 - (1 - gain) ** 2) / size  # the mean patch passes whole
+        kept += gain * (2 - gain) / size  # the mean patch passes whole
         store(trust, i * BATCH, 1 / (where_less(kept, 1 / size, 1 / size, kept) + DOUBT))
     for j in range(size if transposed else 0):
         store(trust, j * BATCH, 1 / (whole * (1 / rows) + (1 / size + DOUBT)))

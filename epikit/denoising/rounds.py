@@ -6,6 +6,7 @@ of the noise put back, as in NL-Ridge and LIChI (Herbreteau and Kervrann).
 """
 
 import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numba
@@ -49,17 +50,9 @@ def run_round(noisy: Array, pilot: Array, settings: Round, number: int = 0) -> A
 
     Groups are found in the first plane. The round's `number` moves the grid, so that each has other groups.
     """
-    frames, height, width = noisy.shape[1:]
-    patch, stride = Patch(settings.patch_size, settings.depth), settings.stride
+    (height, width), patch = noisy.shape[2:], Patch(settings.patch_size, settings.depth)
     margin = settings.window // 2 + (TRAVEL if settings.reach else 0)
-    grids = [  # they move from frame to frame too
-        (
-            time,
-            _grid(height, patch.side, stride, 2 * number + number // 3 + 2 * time),
-            _grid(width, patch.side, stride, 7 * number // 2 + 3 * time),
-        )
-        for time in _grid(frames, patch.depth, patch.depth, number)
-    ]
+    grids = list(_grids(noisy.shape[1:], patch, settings.stride, number))
 
     def work(tile: tuple[slice, ...]) -> tuple[tuple[slice, slice], Votes]:
         down, across = (
@@ -67,13 +60,9 @@ def run_round(noisy: Array, pilot: Array, settings: Round, number: int = 0) -> A
             for corners, length in zip(tile, (height, width))
         )
         x, y = pilot[..., down, across], noisy[..., down, across]
-        references = [
-            np.ravel_multi_index(
-                np.ix_([time], _within(tops, tile[0]) - down.start, _within(lefts, tile[1]) - across.start),
-                x.shape[1:],
-            ).ravel()
-            for time, tops, lefts in grids
-        ]
+        rows = (time * x.shape[2] + _within(tops, tile[0]) - down.start for time, tops, _ in grids)
+        columns = (_within(lefts, tile[1]) - across.start for _, _, lefts in grids)
+        references = [np.add.outer(row * x.shape[3], column).ravel() for row, column in zip(rows, columns)]
         guide = x[0] + np.float32(settings.guide) * (y[0] - x[0])
         search = settings.group_size, settings.window, settings.reach, settings.pull / 32**2
         groups = group(guide, np.concatenate(references), patch, *search)
@@ -81,6 +70,8 @@ def run_round(noisy: Array, pilot: Array, settings: Round, number: int = 0) -> A
             filter_groups(x[planes], y[planes], groups, patch, settings.ridge, settings.gain)
             for planes in spans(len(y), settings.planes)
         ]
+        if len(votes) == 1:
+            return (down, across), votes[0]
         weights = [np.broadcast_to(each.weights, each.noise.shape) for each in votes]
         return (down, across), Votes(np.concatenate([each.noise for each in votes]), np.concatenate(weights))
 
@@ -89,8 +80,22 @@ def run_round(noisy: Array, pilot: Array, settings: Round, number: int = 0) -> A
     return average(noisy, (part for some in turns for part in in_threads(work, tiles[some])))
 
 
+def _grids(
+    shape: tuple[int, ...], patch: Patch, stride: int, number: int
+) -> Iterator[tuple[int, Array, Array]]:
+    """Each frame, with the tops and lefts of the patches that begin in it and gather a group.
+
+    Rows of deep patches take turns to begin. If all began together, a still scene would pulse.
+    """
+    (height, width), last = shape[1:], shape[0] - patch.depth
+    for time in range(last + 1):
+        tops = _grid(height, patch.side, stride, 2 * number + number // 3 + 2 * time * (patch.depth == 1))
+        turn = slice(None) if time in (0, last) else slice(time % patch.depth, None, patch.depth)
+        yield time, tops[turn], _grid(width, patch.side, stride, 7 * number // 2 + 3 * time)
+
+
 def _grid(length: int, side: int, stride: int, shift: int) -> Array:
-    """Where the patches that gather a group begin along one axis. They cover every pixel."""
+    """Where patches begin along one axis. They cover every pixel."""
     return np.unique(
         np.arange(shift % stride - stride, length - side + stride, stride).clip(0, length - side)
     )

@@ -4,7 +4,9 @@ Pictures are float32, planes x frames x height x width. A patch is named by the 
 in a plane. Notebook 10 teaches this module.
 """
 
+import functools
 import itertools
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -36,8 +38,10 @@ class Votes(NamedTuple):
 def candidates(shape: tuple[int, ...], patch: Patch, window: int, reach: int = 0) -> int:
     """The fewest patches that `group` has to choose from, in a guide of this shape."""
     frames, *sides = shape
-    places = np.array(sides) - patch.side + 1
-    own, other = (int(places.clip(0, span).prod()) for span in (window, min(window, grouping.TRACK)))
+    own, other = (
+        math.prod(min(max(side - patch.side + 1, 0), span) for side in sides)
+        for span in (window, min(window, grouping.TRACK))
+    )
     return own + other * min(reach, frames - patch.depth) if frames >= patch.depth else 0
 
 
@@ -73,23 +77,18 @@ def filter_groups(
 
         Theta = argmin |Theta X - X|^2 + ridge |Theta|^2 = I - (I + X X^T / ridge)^-1,
 
-    where the ridge is the energy that noise of this `variance` has in a row. Then Theta Y is signal, and the
-    noise is gain * (I - Theta) Y. If a patch has no more pixels than the group has patches, X and Y are
+    where the ridge is the energy that noise of this `variance` has in a row. Then Theta Y is signal, and
+    N = (I - Theta) Y is noise. If a patch has no more pixels than the group has patches, X and Y are
     transposed: pixels rebuild each other, which is the group's Wiener filter.
+
+    What is removed is min(gain, 1.15 <Y, N> / <N, N>) * N. Without that bound, a gain above 1 would invert
+    faint detail wherever there is less noise than was claimed.
 
     A patch's vote has the weight 1 / (0.02 + the share of its noise that Theta lets through), times `taper`.
     """
-    (n_groups, size), (planes, frames, height, width) = groups.shape, pilot.shape
-    # The kernel moves runs of up to 8 pixels that lie side by side.
-    plane, frame, y, x = np.mgrid[:planes, : patch.depth, : patch.side, : patch.side : LANES].reshape(4, -1)
-    counts = np.minimum(patch.side - x, LANES)
-    runs = np.stack(
-        [((plane * frames + frame) * height + y) * width + x, counts.cumsum() - counts, counts], 1
-    )
-    profile = taper(patch.side)
-    tapers = profile[y, None] * _flat(profile, LANES)[x[:, None] + np.arange(LANES)]
-
-    n_pixels = int(counts.sum())
+    (n_groups, size), (planes, _, height, width) = groups.shape, pilot.shape
+    profile, (runs, tapers) = taper(patch.side), _runs(pilot.shape, patch)
+    n_pixels = planes * patch.depth * patch.side**2
     few, many = sorted((size, n_pixels))
     shapes = (many, few), (few, many), (few, many), (few, 2 * few + 6), (few, few)
     scratch = *itertools.starmap(ridge.matrix, shapes), np.zeros((size, BATCH), np.float32)
@@ -101,7 +100,7 @@ def filter_groups(
     )
 
     for step, along in (1, profile), (width, profile), (height * width, np.ones(patch.depth, np.float32)):
-        corners, weights = weights, np.zeros_like(weights)
+        corners, weights = weights, np.zeros(len(weights), np.float32)
         ridge.spread(corners, step, along, weights)
     return Votes(noise[:-LANES].reshape(pilot.shape), weights.reshape(pilot.shape[1:]))
 
@@ -121,7 +120,18 @@ def average(noisy: Array, parts: Iterable[tuple[tuple[slice, slice], Votes]]) ->
 
 def taper(side: int) -> Array:
     """The weights of a patch's rows, and of its columns: a parabola that is highest in the middle."""
-    return 1 - TAPER * np.linspace(-1, 1, 2 * side + 1, dtype=np.float32)[1::2] ** 2
+    return 1 - TAPER * (np.arange(1 - side, side, 2, dtype=np.float32) / side) ** 2
+
+
+@functools.lru_cache
+def _runs(shape: tuple[int, ...], patch: Patch) -> tuple[Array, Array]:
+    """A patch cut into the runs of up to 8 pixels that the kernel moves, and the taper of each run."""
+    plane, frame, y, x = np.mgrid[: shape[0], : patch.depth, : patch.side, : patch.side : LANES].reshape(
+        4, -1
+    )
+    counts, profile = np.minimum(patch.side - x, LANES), _flat(taper(patch.side), LANES)
+    runs = np.stack([np.ravel_multi_index((plane, frame, y, x), shape), counts.cumsum() - counts, counts], 1)
+    return runs, profile[y, None] * profile[x[:, None] + np.arange(LANES)]
 
 
 def _flat(array: Array, spare: int) -> Array:

@@ -83,6 +83,27 @@ def test_repeated_frames_come_out_as_if_shown_once():
     np.testing.assert_array_equal(list(denoise_video(np.repeat(noisy, 3, axis=0))), once.repeat(3, axis=0))
 
 
+def test_a_frame_that_is_nearly_repeated_comes_out_as_clean_as_its_original():
+    clean, rng = np.repeat(pan("camera", 3), 3, axis=0), np.random.default_rng(1)
+    noisy = np.repeat(with_noise(clean[::3]), 3, axis=0) + rng.normal(0, SIGMA / 30, clean.shape)
+    once = psnr(np.vstack(clean[::3]), np.vstack(list(denoise_video(noisy[::3], SIGMA))))
+    assert psnr(np.vstack(clean), np.vstack(list(denoise_video(noisy, SIGMA)))) > once - 0.2
+
+
+def test_frames_that_share_a_key_frames_noise_lose_it():
+    scene = pan("camera", 1)[0]
+    first, *others = np.random.default_rng(0).normal(0, SIGMA, (6, *scene.shape))
+    frames = [scene + first, *(scene + 0.5 * first + 0.4 * other for other in others)]
+    cleaned = list(denoise_video(frames))
+    assert psnr(scene, cleaned[3]) > psnr(scene, frames[3]) + 4
+
+
+def test_a_clean_screen_recording_comes_back_as_it_was():
+    page = np.kron(np.random.default_rng(0).random((60, 48)) > 0.2, np.ones((2, 2), np.float32))
+    frames = [page[3 * (step // 2) :][:80] for step in range(20)]
+    np.testing.assert_array_equal(list(denoise_video(frames)), frames)
+
+
 def test_channels_may_lie_on_any_axis_and_a_stack_knows_its_own():
     class Stack(list):
         channel_axis = 0

@@ -65,6 +65,13 @@ def test_an_offset_changes_nothing_and_faint_noise_is_not_made_worse():
     assert all(gain(clean * contrast) > -0.1 for contrast in (30, 1000, 100_000))
 
 
+@pytest.mark.parametrize("effort", EFFORTS)
+def test_planes_with_less_noise_than_was_claimed_get_cleaner_too(effort):
+    faint = 0.3 * with_noise(np.zeros((3, 6, 48, 48)))
+    for planes in faint, faint[:, :1], faint[:1, :1]:
+        assert remove_white_noise(planes, Options(effort)).std() < 0.05
+
+
 def test_tiles_leave_no_seams(monkeypatch):
     noisy = with_noise(SCENE[None, None])
     whole = remove_white_noise(noisy, Options())

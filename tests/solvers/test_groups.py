@@ -61,7 +61,7 @@ def test_the_search_follows_motion_far_past_its_window():
         ((1, 1, 8, 8), Patch(2), 2),
     ],
 )
-@pytest.mark.parametrize("gain", [1, 1.5])
+@pytest.mark.parametrize("gain", [1, 1.5, 20])
 def test_filtering_equals_the_formula(shape, patch, size, gain):
     pilot, noisy, variance = picture(shape), picture(shape, 1), 0.05
     groups = group(pilot[0], references(shape[1:], patch), patch, size, 16, reach=1)
@@ -72,13 +72,14 @@ def test_filtering_equals_the_formula(shape, patch, size, gain):
     for members in groups:
         pixels = places[np.unravel_index(members, shape[1:])].reshape(size, -1)
         x, y = (image.take(pixels) - image.take(pixels).mean(axis=0, dtype=float) for image in (pilot, noisy))
-        if x.shape[1] <= size:
-            removal = gain * np.linalg.inv(np.eye(x.shape[1]) + x.T @ x / (variance * size))
-            found, kept = y @ removal, np.square(np.eye(len(removal)) - removal).sum(axis=1).mean() + 1 / size
-        else:
-            removal = gain * np.linalg.inv(np.eye(size) + x @ x.T / (variance * x.shape[1])) - gain / size
-            found, kept = removal @ y, np.square(np.eye(size) - removal).sum(axis=1, keepdims=True)
-        weight = np.broadcast_to(window / (0.02 + kept), y.shape)
+        transposed = x.shape[1] <= size
+        x, y = (x.T, y.T) if transposed else (x, y)
+        removal = np.linalg.inv(np.eye(len(x)) + x @ x.T / (variance * x.shape[1]))
+        removal -= 0 if transposed else 1 / size  # the mean patch is kept
+        removal *= min(gain, 1.15 * np.sum(y * (removal @ y)) / np.sum((removal @ y) ** 2))
+        found, kept = removal @ y, np.square(np.eye(len(x)) - removal).sum(axis=1, keepdims=True)
+        found, kept = (found.T, kept.mean() + 1 / size) if transposed else (found, kept)
+        weight = np.broadcast_to(window / (0.02 + kept), found.shape)
         np.add.at(noise, pixels, weight * found)
         np.add.at(weights, pixels, weight)
     votes = filter_groups(pilot, noisy, groups, patch, variance, gain)
