@@ -103,7 +103,7 @@ class Grid:
         return np.concatenate([apply(plane, dy, across), apply(plane, down, dx)])
 
     def enlarge(self, low: Array, window: Window = lanczos) -> Array:
-        axes = zip(self.shape, map(_centre, self.filters))
+        axes = zip(self.shape, map(centre_of, self.filters))
         return apply(low, *(_enlargement(side, self.scale, window, centre) for side, centre in axes))
 
     def lift(self, low: Array) -> Array:
@@ -168,7 +168,7 @@ def _gaussian_matrix(side: int, sigma: float) -> sparse.csr_array:
 
 
 @functools.lru_cache(64)
-def _centre(window: Window) -> float:
+def centre_of(window: Window) -> float:
     """How far a reduction filter is off the middle of its low pixel."""
     x = np.linspace(-3, 3, 1201)
     return round(float(np.average(x, weights=window(x))), 3) + 0.0
@@ -219,7 +219,7 @@ def _enlargement(side: int, scale: Fraction, window: Window, centre: float = 0) 
 @functools.lru_cache(64)
 def _right_inverse(side: int, scale: Fraction, window: Window) -> Banded:
     down = reduction_matrix(side, scale, 0, window)
-    inverse = up = _enlargement_matrix(side, scale, lanczos, _centre(window))
+    inverse = up = _enlargement_matrix(side, scale, lanczos, centre_of(window))
     for _ in range(10):
         inverse = inverse + up - up @ (down @ inverse)
     inverse.data[abs(inverse.data) < 5e-4] = 0

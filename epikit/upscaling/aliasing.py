@@ -13,7 +13,7 @@ from ..basics.image import Array
 
 BLOCK, BLOCKS = 16, 250  # the side of a block whose spectrum is taken, and about how many
 CLEAN = 0.26, 0.46, 0.5  # `symptoms` of photos that Lanczos or bicubic reduced stay below these
-CERTAIN = 1.7, 1.3, 2.0  # times as much leaves no doubt
+CERTAIN = 1.6, 1.3, 2.0  # times as much leaves no doubt
 
 
 def symptoms(low: Array) -> Array:

@@ -7,7 +7,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..basics.color import grey_plane
 from ..basics.image import Array
-from ..basics.resample import Grid, Taps, Window, box, cubic, gaussian, reduction_matrix, triangle
+from ..basics.resample import (
+    Grid,
+    Taps,
+    Window,
+    box,
+    centre_of,
+    cubic,
+    gaussian,
+    lanczos,
+    reduction_matrix,
+    triangle,
+)
 from .aliasing import CLEAN, symptoms
 from .frame import Degradation, Frame, bands, detail_of, finest, recolour, residual
 from .fusion import Source, follow
@@ -52,16 +63,23 @@ def from_another_frame(picture: Array, source: Source, frame: Frame) -> Degradat
     A filter cannot be learned freely without the picture's own low frame, since it would take in any blur.
     """
 
-    def trial(grid: Grid) -> tuple[float, Grid]:
-        seen = Frame(frame.low, Degradation(grid), guard=False)
-        sharp = source._replace(detail=detail_of(picture, grid), blur=(0, 0))
-        misfit = frame.average(1 / (1 + follow(sharp, seen, Options(flow_steps=1))[1].weight))
-        return misfit * (WORTH if grid is frame.grid else 1), grid
+    def misfit(window: Window) -> float:
+        seen = Frame(frame.low, Degradation(replace(frame.grid, filters=(window, window))), guard=False)
+        shift = np.float32(centre_of(window) * scale / nodes(frame.grid).scale)
+        sharp = Source(detail_of(picture, seen.grid), source.flow - shift, gain=source.gain)
+        return frame.average(1 / (1 + follow(sharp, seen, Options(flow_steps=1))[1].weight))
 
-    if max(source.blur) > SOFTEST * frame.grid.scale or (usual := trial(frame.grid))[0] > RELATED:
+    scale, odd = float(frame.grid.scale), frame.grid.scale.numerator % 2
+    if max(source.blur) > SOFTEST * scale or (usual := misfit(lanczos)) > RELATED:
         return frame.degradation
-    others = [replace(frame.grid, filters=(w, w)) for w in (cubic, box, triangle) if usual[0] > EXACT]
-    grid = min([usual, *map(trial, others)], key=lambda pair: pair[0])[1]
+    nearest = Taps((0, 0, 0, 1, 0, 0)[odd:], (2.5 - odd / 2) / scale)
+    # Bilinear reduction is the most like a blur, so it must win most clearly.
+    margins: dict[Window, float] = {cubic: WORTH, box: WORTH, nearest: WORTH, triangle: WORTH**3}
+    misfits = {window: misfit(window) / margin for window, margin in margins.items() if usual > EXACT}
+    best = min([lanczos, *misfits], key=lambda window: misfits.get(window, usual))
+    if best is nearest:  # nothing says which pixel was kept, so a sharp result could lie off its place
+        return frame.degradation
+    grid = replace(frame.grid, filters=(best, best))
     if picture.shape[1:] == grid.shape and abs(source.gain - 1) < 0.1 and not _has_moved(source, grid):
         return Degradation(grid, noise=measure_noise(grid.reduce(picture), frame.low, typical=True))
     own = LEEWAY * symptoms(Grid(picture.shape[1:], grid.scale).reduce(grey_plane(picture)))

@@ -13,8 +13,10 @@ from .aliasing import CLEAN, cleanness
 # Sigmas of Gaussians, in low pixels.
 BAND = 0.6  # parts the finest band from the rest
 WINDOW = 0.8  # in which the error of a guess is measured
+WIDE = 3.0  # in which a guess must show the same scene
 NOISE_WINDOW = 1.5  # in which a residual is compared with the noise
 NOISIER = 1.5  # codecs spend less on other frames than on the one that the noise is measured on
+ROUNDING_8_BITS = 0.3 / 12 / 255**2  # the part of its variance that falls in the finest band
 # Luma and the two colour differences, which a codec treats so differently.
 OPPONENT = np.array([LUMA, [0, 0, 1] - LUMA, [1, 0, 0] - LUMA], np.float32)
 
@@ -32,7 +34,8 @@ class Degradation:
 class Frame:
     """A low frame, split as  low = D base + rest.  The base is smooth, and detail must explain the rest.
 
-    `target` is that rest in grey, and `finest` is the local energy of its finest band.
+    `target` is that rest in grey, and `finest` is the local energy of its finest band, and `widely` the same over a
+    wide window.
     """
 
     def __init__(self, low: Array, degradation: Degradation, guard: bool = True) -> None:
@@ -41,10 +44,17 @@ class Frame:
         self.base = self.grid.enlarge(self.low, hann)
         self.target = grey_plane(self.low) - self.grid.reduce(grey_plane(self.base))
         self.finest = finest(self.target)
+        self.widely = gaussian(self.finest, WIDE)
+        self.rounding = (
+            ROUNDING_8_BITS if np.allclose(levels := 255 * low[:, ::7, ::7], levels.round(), 0, 1e-3) else 0.0
+        )
 
     @cached_property
     def cleanness(self) -> float:
-        return cleanness(self.low, self.degradation.expected) if self.guard else 1.0
+        if not self.guard:
+            return 1.0
+        above_rounding = np.interp(self.finest.mean() / (self.rounding + 1e-30), (4, 16), (0, 1))
+        return float(above_rounding) * cleanness(self.low, self.degradation.expected)
 
     @property
     def noisiness(self) -> float:
@@ -73,7 +83,8 @@ class Frame:
                 part *= np.maximum(1 - NOISIER * noise / (energy + np.float32(1e-20)), 0)
             gap = _mixed(np.linalg.inv(OPPONENT), parts.sum(axis=0))
         elif self.cleanness < 1:
-            planes += self.grid.enlarge(np.float32(1 - self.cleanness) * gap, cubic)
+            plain = self.grid.enlarge(gap + self.grid.reduce(self.base), cubic) - self.base
+            planes += np.float32(1 - self.cleanness) * plain
             gap *= np.float32(self.cleanness)
         planes += self.grid.lift(gap)
         return planes

@@ -10,7 +10,7 @@ from ..basics.color import grey_plane
 from ..basics.image import Array
 from ..basics.resample import Grid, Pair, box, gaussian, triangle
 from .embedding import embed
-from .frame import WINDOW, Frame, finest
+from .frame import WIDE, WINDOW, Frame, finest
 from .motion import borrowed, move, refine
 from .options import Options
 
@@ -20,11 +20,13 @@ INHERITED = 0.05  # added to that of an earlier result, for its part that no ref
 NEAREST = 0.4  # a blend's error, as a share of its nearest atom's
 BLURRY = 0.03  # and more for each unit of scale above 2, since a blend loses what its patch cannot show
 FITS_NOISE = 5.0  # and more for the noise's share of that band, since a blend fits a codec's errors too
-DOUBT = 0.1  # what is left of a weight on a frame that is aliased or noisy in an unknown way
+DOUBT = 0.05  # what is left of a weight on a frame that is aliased or noisy in an unknown way
 UNSEEN = 1e-3  # detail is unseen if less of its energy than this reaches the finest band
-WIDE = 3.0  # sigma of the window in which that is judged, in low pixels
+RELATED, UNRELATED = 0.3, 0.7  # errors over a wide window that mean the same scene, and another
+ROUNDING = 3.0  # and so is what stays below this many times the rounding error
 
 BLURS = (0, *(0.18 * 1.18**step for step in range(16)))  # sigmas that may soften a source, in low pixels
+BLUR_STEPS = (1, 0), (0, 1), (1, 1), (4, 4)
 BLUR_COST = 1.01  # so that no blur wins a tie
 DIMMING_COST = 0.3  # less contrast may come from dimming or from blur, and blur is the safer reading
 AS_SHARP = 0.02  # a frame that fits with a gain this near 1 is not searched for blur
@@ -39,6 +41,7 @@ class Source(NamedTuple):
     flow: Array
     blur: Pair = (0, 0)
     gain: float = 1.0
+    credit: Array | float = 1.0  # on the low grid: from 0 where it shows another scene, to 1
 
     @property
     def adapted(self) -> Array:
@@ -54,8 +57,8 @@ class Guess(NamedTuple):
     share: Array
 
 
-def weight(error: Array, share: Array, frame: Frame) -> Array:
-    """w = r min(r, 1)^2,  where r = NO_DETAIL (local energy of the frame) / (local error of the guess).
+def weight(error: Array, share: Array, frame: Frame, credit: Array | float = 1.0) -> Array:
+    """w = credit r min(r, 1)^2,  where r = NO_DETAIL (local energy of the frame) / (local error of the guess).
 
     Adding no detail has weight 1. The cube silences a guess that is worse than that.
     """
@@ -63,7 +66,7 @@ def weight(error: Array, share: Array, frame: Frame) -> Array:
     ratio = (NO_DETAIL * frame.finest + floor) / (error + INHERITED * (1 - share) * frame.finest + floor)
     if frame.noise is None:
         ratio *= DOUBT + (1 - DOUBT) * frame.cleanness
-    return ratio * np.square(np.minimum(ratio, 1)) + np.float32(1e-9)
+    return credit * ratio * np.square(np.minimum(ratio, 1)) + np.float32(1e-9)
 
 
 def mix(guesses: Sequence[Guess], frame: Frame) -> Guess:
@@ -87,9 +90,8 @@ def follow(
     """
     grid, share = frame.grid, np.ones_like(frame.target) if share is None else share
 
-    def judged(detail: Array, reduced: Array | None = None) -> Guess:
-        reduced = grid.reduce(grey_plane(detail)) if reduced is None else reduced
-        return Guess(detail, weight(finest(frame.target - reduced), share, frame), share)
+    def error_of(detail: Array) -> Array:
+        return finest(frame.target - grid.reduce(grey_plane(detail)))
 
     grey, target = gaussian(grey_plane(source.detail), source.blur), frame.target / np.float32(source.gain)
     flow = refine(grey, target, grid, source.flow, options.flow_steps)
@@ -97,12 +99,21 @@ def follow(
     blur, gain, reduced = _fit_look(grey_plane(moved), frame, source.blur)
     moved = gaussian(moved, blur)
     moved *= np.float32(gain)
-    source, guess = Source(source.detail, flow, blur, max(gain, GAINS[0])), judged(moved, reduced)
+    source, error = Source(source.detail, flow, blur, max(gain, GAINS[0])), finest(frame.target - reduced)
     if options.borrowed_flows:
         adapted = source.adapted
-        guesses = [guess, *(judged(move(adapted, f, grid)) for f in borrowed(flow, options.borrowed_flows))]
-        guess = judged(mix([g._replace(weight=np.square(g.weight)) for g in guesses], frame).detail)
-    return source, guess
+        details = [moved, *(move(adapted, other, grid) for other in borrowed(flow, options.borrowed_flows))]
+        moved = mix([Guess(d, weight(error_of(d), share, frame) ** 2, share) for d in details], frame).detail
+        error = error_of(moved)
+    credit = _credit(error, frame)
+    return source._replace(credit=credit), Guess(moved, weight(error, share, frame, credit), share)
+
+
+def _credit(error: Array, frame: Frame) -> Array:
+    """A flow can bend any picture to fit a few pixels. Only the same scene fits over a wide window."""
+    noise = np.float32(frame.noisiness * frame.finest.mean())
+    missed = (gaussian(error, WIDE) - noise) / (frame.widely + np.float32(1e-20))
+    return ((UNRELATED - missed) / np.float32(UNRELATED - RELATED)).clip(0, 1)
 
 
 def _fit_look(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Array]:
@@ -123,7 +134,7 @@ def _fit_look(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Arra
         return trial(*best)[1:]
     while True:
         y, x = best
-        steps = best, (y + 1, x), (y, x + 1), (y - 1, x), (y, x - 1), (y + 3, x + 3), (y - 3, x - 3)
+        steps = best, *((y + way * dy, x + way * dx) for dy, dx in BLUR_STEPS for way in (1, -1))
         best = min((s for s in steps if 0 <= min(s) <= max(s) < len(BLURS)), key=lambda s: trial(*s)[0])
         if best == (y, x):
             return trial(y, x)[1:]
@@ -137,9 +148,12 @@ def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, o
     details, flows = [source.adapted for source in sources], [source.flow for source in sources]
     detail, misfit, origins = embed(frame.target, frame.grid, details, flows, options)
     error = NEAREST * gaussian(misfit, WINDOW) + BLURRY * max(float(frame.grid.scale) - 2, 0)
-    error += FITS_NOISE * frame.noisiness
-    share = np.choose(origins, shares)
-    return Guess(detail, weight(error * frame.finest, share, frame), share)
+    error += FITS_NOISE * frame.noisiness + (1 - frame.cleanness if frame.noise is None else 0)
+    # Where the flow has lost a source, its patches still count if it shows the scene elsewhere.
+    credits = [np.broadcast_to(source.credit, error.shape) for source in sources]
+    share, local = np.choose(origins, shares), np.choose(origins, credits)
+    credit = np.maximum(local, np.float32([frame.average(each) for each in credits])[origins] ** 2)
+    return Guess(detail, weight(error * frame.finest, share, frame, credit), share * np.sqrt(local))
 
 
 def vouched(guess: Guess, frame: Frame) -> Guess:
@@ -152,5 +166,6 @@ def vouched(guess: Guess, frame: Frame) -> Guess:
     added, seen = gaussian(
         np.concatenate([energy, np.minimum(frame.finest, finest(grid.reduce(grey)))]), WIDE
     )
-    unseen = np.minimum(UNSEEN * added / (seen + np.float32(1e-20)), 1e4)
+    seen = np.maximum(seen - ROUNDING * frame.rounding, np.float32(1e-20))
+    unseen = np.minimum(UNSEEN * added / seen, 1e4)
     return guess._replace(weight=guess.weight / (1 + unseen * unseen * unseen * (1 + guess.weight)))

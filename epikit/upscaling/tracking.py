@@ -65,7 +65,7 @@ def advance(
     guesses = guesses and [vouched(mix(guesses, frame), frame)]
     lacking = frame.average(1 / sum((guess.weight for guess in guesses), ones))
     if final and lacking > LACKING / options.rounds**3:
-        plain = own_detail(frame, options, thorough=not guesses)
+        plain = own_detail(frame, options, thorough=not carried and lacking > 1 - LACKING)
     else:
         plain = np.zeros_like(frame.base)
     result = mix([Guess(plain, ones, 0 * ones), *guesses], frame)
