@@ -34,8 +34,8 @@ class Degradation:
 class Frame:
     """A low frame, split as  low = D base + rest.  The base is smooth, and detail must explain the rest.
 
-    `target` is that rest in grey, and `finest` is the local energy of its finest band, and `widely` the same over a
-    wide window.
+    `target` is that rest in grey. `finest` is the local energy of its finest band, and `widely` is the same
+    over a wide window.
     """
 
     def __init__(self, low: Array, degradation: Degradation, guard: bool = True) -> None:

@@ -58,7 +58,7 @@ class Guess(NamedTuple):
 
 
 def weight(error: Array, share: Array, frame: Frame, credit: Array | float = 1.0) -> Array:
-    """w = credit r min(r, 1)^2,  where r = NO_DETAIL (local energy of the frame) / (local error of the guess).
+    """w = credit r min(r, 1)^2,  with  r = NO_DETAIL (local energy of the frame) / (local error).
 
     Adding no detail has weight 1. The cube silences a guess that is worse than that.
     """
@@ -152,7 +152,7 @@ def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, o
     # Where the flow has lost a source, its patches still count if it shows the scene elsewhere.
     credits = [np.broadcast_to(source.credit, error.shape) for source in sources]
     share, local = np.choose(origins, shares), np.choose(origins, credits)
-    credit = np.maximum(local, np.float32([frame.average(each) for each in credits])[origins] ** 2)
+    credit = np.maximum(local, np.choose(origins, [np.float32(frame.average(c)) for c in credits]) ** 2)
     return Guess(detail, weight(error * frame.finest, share, frame, credit), share * np.sqrt(local))
 
 

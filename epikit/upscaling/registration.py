@@ -15,7 +15,7 @@ from .fusion import GAINS, Source, follow
 from .motion import nodes, rough_flow, warp
 from .options import Options
 
-GOOD = 0.85  # a placement that earns this share of the frame ends the search
+GOOD = 0.65  # a placement that earns this share of the frame ends the search
 LONGEST = 512  # pixels along a picture in which features are sought
 INLIERS = 8
 
