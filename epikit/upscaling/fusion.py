@@ -150,7 +150,9 @@ def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, o
     error = NEAREST * gaussian(misfit, WINDOW) + BLURRY * max(float(frame.grid.scale) - 2, 0)
     error += FITS_NOISE * frame.noisiness + (1 - frame.cleanness if frame.noise is None else 0)
     # Where the flow has lost a source, its patches still count if it shows the scene elsewhere.
-    credits = [np.broadcast_to(source.credit, error.shape) for source in sources]
+    credits = [
+        np.broadcast_to(source.credit if frame.guard else np.float32(1), error.shape) for source in sources
+    ]
     share, local = np.choose(origins, shares), np.choose(origins, credits)
     credit = np.maximum(local, np.choose(origins, [np.float32(frame.average(c)) for c in credits]) ** 2)
     return Guess(detail, weight(error * frame.finest, share, frame, credit), share * np.sqrt(local))

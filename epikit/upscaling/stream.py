@@ -12,15 +12,13 @@ from ..basics.image import Array
 from ..basics.parallel import spread, workers
 from ..basics.resample import Grid, resize, triangle
 from ..basics.shots import is_cut
-from .degradation import from_another_frame, from_key_frame
+from .degradation import from_key_frame
 from .frame import Degradation, Frame
 from .options import Options
-from .registration import locate
 from .tracking import Side, Track, advance
 
 REACH = 32  # frames that are read ahead, at most
 BUDGET = 2e8  # and the full-resolution numbers that they may come to
-LOST = 0.3  # a reference that gives less than this share is sought anew, once in REACH frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +54,8 @@ class Key(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Frames from `start` on, with no cut among them. Only the first may be a key frame."""
+    """Frames with no cut among them. Only the first may be a key frame."""
 
-    start: int
     lows: list[Array]
     degradation: Degradation
     before: Key | None
@@ -94,16 +91,14 @@ def _pieces(
     lows: Iterable[Array], keys: Mapping[int, Array], reference: Array | None, grid: Grid, options: Options
 ) -> Iterator[Piece]:
     indices, previous = sorted(keys), None
-    piece = Piece(
-        0, [], Degradation(grid), None if reference is None else Key(reference), None, False, options
-    )
+    piece = Piece([], Degradation(grid), None if reference is None else Key(reference), None, False, options)
 
     def ended(after: Key | None = None) -> list[Piece]:
         return [piece._replace(after=after)] if piece.lows else []
 
-    def following(start: int, continues: bool) -> Piece:
+    def following(continues: bool) -> Piece:
         before = piece.before and Key(piece.before.image)
-        return piece._replace(start=start, lows=[], before=before, continues=continues)
+        return piece._replace(lows=[], before=before, continues=continues)
 
     for index, low in enumerate(lows):
         coming = indices[bisect.bisect(indices, index) :][:1]
@@ -114,61 +109,50 @@ def _pieces(
             learned = (own and from_key_frame(to_planes(key.image), to_planes(low), known.grid)) or known
             piece = piece._replace(degradation=learned if known.noise is None else known)
             yield from ended(None if cut else key)
-            piece = Piece(index, [], learned, key, None, False, options)
+            piece = Piece([], learned, key, None, False, options)
         elif cut or len(piece.lows) >= np.clip(BUDGET // (low.size * grid.scale**2), 2, REACH):
             yield from ended(Key(keys[coming[0]]) if coming and not cut else None)
-            piece = following(index, continues=not cut)
+            piece = following(continues=not cut)
         piece.lows.append(previous := low)
         if not coming and options.rounds == 1 and workers() == 1:  # there is nothing to wait for
             yield piece
-            piece = following(index + 1, continues=True)
+            piece = following(continues=True)
     yield from ended(Key(keys[coming[0]]) if coming else None)
 
 
 def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
     """Pass backward from the key frame after, then forward from the one before, `rounds` times."""
-    options, before, after = piece.options, piece.before, piece.after
-    degradation = (
-        piece.track.degradation if piece.track and piece.degradation.noise is None else piece.degradation
-    )
+    lows, options, degradation, results = piece.lows, piece.options, piece.degradation, []
 
     def frame_of(low: Array) -> Frame:
         return Frame(to_planes(low), degradation, options.guard)
 
-    def start(key: Key | None, low: Array) -> Track:
-        if key and key.low is not None:
-            return Track.at_key(to_planes(key.image), frame_of(key.low))
-        return Track((locate(to_planes(key.image), frame_of(low)),) if key else (), degradation)
+    def start(key: Key | None, low: Array, learn: bool = False) -> Track:
+        if key is None:
+            return Track(degradation)
+        if key.low is None:
+            return Track.towards(to_planes(key.image), frame_of(low), learn)
+        return Track.at_key(to_planes(key.image), frame_of(key.low))
 
-    results, lows, grid = [], piece.lows, degradation.grid
-    first = piece.track or start(before, lows[0])
-    if before and not piece.track and degradation.noise is None and options.guard:
-        degradation = from_another_frame(to_planes(before.image), first.keys[0], frame_of(lows[0]))
-        first = (
-            start(before, lows[0]) if degradation.grid != grid else first._replace(degradation=degradation)
-        )
-    track = first
-    if before and before.low is not None:
-        results, lows = [(before.image.copy(), Trust.everywhere(grid))], lows[1:]
+    is_known = degradation.noise is not None
+    first = track = piece.track or start(piece.before, lows[0], learn=options.guard and not is_known)
+    degradation = degradation if is_known else first.degradation
+    if piece.before and piece.before.low is not None:
+        results, lows = [(piece.before.image.copy(), Trust.everywhere(degradation.grid))], lows[1:]
     if not lows:
-        return results, track
+        return results, first
     sides: list[Side | None] = [None] * len(lows)
-    last = start(after, lows[-1])
-    for turn in range(options.rounds):
-        final = turn == options.rounds - 1
-        if after or turn:
+    last = start(piece.after, lows[-1])
+    for turn in range(1, options.rounds + 1):
+        if piece.after or turn > 1:
             track = last
             for i in reversed(range(len(lows))):
                 track, sides[i], _ = advance(track, frame_of(lows[i]), sides[i], options, final=False)
-        track = first
+        track, final = first, turn == options.rounds
         for i, low in enumerate(lows):
-            frame = frame_of(low)
-            track, side, planes = advance(track, frame, sides[i], options, final)
+            track, side, planes = advance(track, frame := frame_of(low), sides[i], options, final)
             sides[i] = None if final else side
-            if final:
-                assert track.result
-                trust = Trust(frame.average(track.result.share), track.result.share, grid.shape)
+            if final and track.result:
+                trust = Trust(frame.average(track.result.share), track.result.share, frame.grid.shape)
                 results.append((from_planes(planes, low), trust))
-                if before and trust.share < LOST and (piece.start + len(results)) % REACH == 0:
-                    track = track._replace(keys=(locate(to_planes(before.image), frame),))
     return results, track

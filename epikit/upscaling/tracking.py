@@ -1,4 +1,4 @@
-"""Carrying key frames, and what earlier frames revealed, from one frame to the next."""
+"""Carrying a key frame, and what earlier frames revealed, from one frame to the next."""
 
 from typing import NamedTuple
 
@@ -6,34 +6,49 @@ import numpy as np
 
 from ..basics.color import grey_plane
 from ..basics.image import Array
+from .degradation import from_another_frame
 from .frame import Degradation, Frame, detail_of
 from .fusion import Guess, Source, embedded, follow, mix, vouched
 from .motion import compose, move_low, nodes, rough_flow
 from .options import Options
+from .registration import locate
 from .self_similarity import own_detail
 
 LACKING = 0.3  # self-similarity is worth its time once this share of a frame has nothing better
+LOST = 0.25  # a key frame with less credit than this is sought anew,
+PATIENCE = 32  # and again after so many frames
 
 
 class Track(NamedTuple):
-    """What is known at one frame: where the key frames lie on it, its grey low plane, and its result."""
+    """What is known at one frame."""
 
-    keys: tuple[Source, ...]
     degradation: Degradation
-    low: Array | None = None
+    picture: Array | None = None  # the key frame's planes
+    key: Source | None = None  # and how they lie on the frame
+    low: Array | None = None  # the frame in grey
     result: Guess | None = None
+    lost: int = 0  # for how many frames the key frame has been
 
     @classmethod
     def at_key(cls, picture: Array, frame: Frame) -> "Track":
-        still = np.zeros((2, *nodes(frame.grid).low_shape), np.float32)
-        return cls((Source(detail_of(picture, frame.grid), still),), frame.degradation, grey_plane(frame.low))
+        """At a key frame's own low frame."""
+        key = Source(detail_of(picture, frame.grid), np.zeros((2, *nodes(frame.grid).low_shape), np.float32))
+        return cls(frame.degradation, picture, key, grey_plane(frame.low))
+
+    @classmethod
+    def towards(cls, picture: Array, frame: Frame, learn: bool) -> "Track":
+        """Ready for a frame on which the picture may lie anywhere. It may `learn` the degradation there."""
+        key, degradation = locate(picture, frame), frame.degradation
+        if learn and (degradation := from_another_frame(picture, key, frame)).grid != frame.grid:
+            key = locate(picture, Frame(frame.low, degradation))
+        return cls(degradation, picture, key, lost=1)
 
 
 class Side(NamedTuple):
-    """What one direction in time offers a frame: its mixed guess, and its key frames to embed in."""
+    """What one direction in time offers a frame: its mixed guess, and its key frame to embed in."""
 
     guess: Guess
-    keys: tuple[Source, ...]
+    key: Source | None
 
 
 def advance(
@@ -41,33 +56,39 @@ def advance(
 ) -> tuple[Track, Side | None, Array]:
     """Go on to the next frame. Returns the new track, what it offers the frame, and the frame's planes.
 
-    The guesses are each key frame moved, the last result moved, what the `other` direction in time offers,
+    The guesses are the last result moved, the key frame moved, what the `other` direction in time offers,
     and on the `final` pass neighbor embedding and self-similarity.
     """
-    grid, low = frame.grid, grey_plane(frame.low)
-    keys, guesses, carried = track.keys, [], []
+    low, key, lost = grey_plane(frame.low), track.key, 0
+    ones, guesses, carried = np.ones_like(low), [], []
     if track.low is not None:
-        flow = rough_flow(track.low, low, grid, options.flow_steps)
+        flow = rough_flow(track.low, low, frame.grid, options.flow_steps)
         if track.result:
-            share = move_low(track.result.share, flow, grid).clip(0, 1)
+            share = move_low(track.result.share, flow, frame.grid).clip(0, 1)
             source, guess = follow(Source(track.result.detail, flow), frame, options, share)
             flow, guesses, carried = source.flow, [guess], [(source, share)]
-        keys = tuple(key._replace(flow=compose(key.flow, flow)) for key in keys)
-    followed = [follow(key, frame, options) for key in keys]
-    keys, guesses = tuple(key for key, _ in followed), guesses + [guess for _, guess in followed]
-    side = Side(mix(guesses, frame), keys) if guesses else None
+        key = key and key._replace(flow=compose(key.flow, flow))
+    if key:
+        key, guess = follow(key, frame, options)
+        if frame.average(ones * key.credit) < LOST:
+            lost = track.lost + 1
+            if track.picture is not None and lost % PATIENCE == 1:
+                key, guess = follow(locate(track.picture, frame), frame, options)
+        guesses.append(guess)
+    side = Side(mix(guesses, frame), key) if guesses else None
 
-    guesses, ones = [s.guess for s in (side, other) if s], np.ones_like(low)
-    atoms = [(key, ones) for key in keys + (other.keys if other else ())]
-    if atoms and options.max_neighbors and final:
-        sources, shares = zip(*atoms, *carried)
+    guesses = [each.guess for each in (side, other) if each]
+    keys = [(each.key, ones) for each in (side, other) if each and each.key]
+    if final and keys and options.max_neighbors:
+        sources, shares = zip(*keys, *carried)
         guesses.append(embedded(sources, shares, frame, options))
     guesses = guesses and [vouched(mix(guesses, frame), frame)]
-    lacking = frame.average(1 / sum((guess.weight for guess in guesses), ones))
-    if final and lacking > LACKING / options.rounds**3:
+    lacking = frame.average(1 / (1 + guesses[0].weight)) if guesses else 1.0
+    if final and (lacking > LACKING or options.rounds > 1):
         plain = own_detail(frame, options, thorough=not carried and lacking > 1 - LACKING)
     else:
         plain = np.zeros_like(frame.base)
     result = mix([Guess(plain, ones, 0 * ones), *guesses], frame)
     planes = frame.project(result.detail)
-    return Track(keys, frame.degradation, low, result._replace(detail=planes - frame.base)), side, planes
+    result = result._replace(detail=planes - frame.base)
+    return Track(frame.degradation, track.picture, key, low, result, lost), side, planes

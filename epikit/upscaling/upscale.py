@@ -60,8 +60,8 @@ def upscale(
     rounds : int, optional
         How many times the search, and the passes through a clip, are made. Normally 1.
     guard : bool
-        Hold back from sharpening a picture that looks aliased or noisy. Turn it off only for pictures that
-        you know came from `downscale`.
+        Hold back where a picture looks aliased or noisy, and use no patches of another scene. Turn it off
+        only for pictures that you know came from `downscale`.
     report : callable, optional
         Called with a `Trust`, which says where the reference helped.
 

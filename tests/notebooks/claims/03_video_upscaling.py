@@ -1,5 +1,6 @@
 # ruff: noqa: F821
-assert mean["paper, as printed"] < 0 < mean["paper, with ridge"] < mean["epikit's default"] - 2
+assert mean["paper, as printed"] < -3 and abs(mean["paper, with ridge"]) < 1
+assert mean["epikit's default"] > 4
 assert later["epitome"][0] > later["epitome"][1] > 4 > later["epitome"][-1]
 assert abs(drift["epitome"]["frame 1"] - drift["optical flow"]["frame 1"]) < 1
 assert drift["epitome"]["last frame"] > drift["optical flow"]["last frame"] + 0.3
