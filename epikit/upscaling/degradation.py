@@ -1,5 +1,6 @@
 """Learning how a clip was reduced, recoloured and compressed, from a sharp picture and a low frame."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..basics.resample import (
     reduction_matrix,
     triangle,
 )
-from .aliasing import CLEAN, symptoms
+from .aliasing import CLEAN, cleanness, symptoms
 from .frame import Degradation, Frame, bands, detail_of, finest, recolour, residual
 from .fusion import Source, follow
 from .motion import nodes
@@ -32,6 +33,7 @@ COLOUR_BLUR = 3.0  # sigma of a blur that hides filters and 4:2:0, in low pixels
 QUIET, LOUD = 0.02, 0.6  # shares of the finest band: noise below one is believed, above the other never
 SOFTEST = 0.45  # no usual filter passes for more blur than this, in low pixels
 EXACT, RELATED = 0.005, 0.35  # misfits between which other filters are worth trying
+CLOSE = 0.04
 STILL = 0.25  # pixels that a picture may have moved from its own low frame
 LEEWAY = 1.15  # by which a frame's symptoms of aliasing may exceed its reference's
 
@@ -57,33 +59,40 @@ def from_key_frame(picture: Array, low: Array, grid: Grid) -> Degradation | None
     return frame.degradation
 
 
-def from_another_frame(picture: Array, source: Source, frame: Frame) -> Degradation:
+def from_another_frame(picture: Array, source: Source, frame: Frame) -> Degradation | None:
     """From a picture that lies on the frame as `source` says: the likeliest of the usual filters.
 
     A filter cannot be learned freely without the picture's own low frame, since it would take in any blur.
+    What is left over counts as noise only if nothing has moved, or if the frame looks noisy. None
+    means that pixels were dropped with no filter. Nothing says which, so detail could lie off its place.
     """
+    scale, odd = float(frame.grid.scale), frame.grid.scale.numerator % 2
 
-    def misfit(window: Window) -> float:
+    @functools.cache
+    def fit(window: Window) -> tuple[float, Frame, Array]:
         seen = Frame(frame.low, Degradation(replace(frame.grid, filters=(window, window))), guard=False)
         shift = np.float32(centre_of(window) * scale / nodes(frame.grid).scale)
         sharp = Source(detail_of(picture, seen.grid), source.flow - shift, gain=source.gain)
-        return frame.average(1 / (1 + follow(sharp, seen, Options(flow_steps=1))[1].weight))
+        guess = follow(sharp, seen, Options(flow_steps=1))[1]
+        return frame.average(1 / (1 + guess.weight)), seen, guess.detail
 
-    scale, odd = float(frame.grid.scale), frame.grid.scale.numerator % 2
-    if max(source.blur) > SOFTEST * scale or (usual := misfit(lanczos)) > RELATED:
+    if max(source.blur) > SOFTEST * scale or fit(lanczos)[0] > RELATED:
         return frame.degradation
     nearest = Taps((0, 0, 0, 1, 0, 0)[odd:], (2.5 - odd / 2) / scale)
-    # Bilinear reduction is the most like a blur, so it must win most clearly.
-    margins: dict[Window, float] = {cubic: WORTH, box: WORTH, nearest: WORTH, triangle: WORTH**3}
-    misfits = {window: misfit(window) / margin for window, margin in margins.items() if usual > EXACT}
-    best = min([lanczos, *misfits], key=lambda window: misfits.get(window, usual))
-    if best is nearest:  # nothing says which pixel was kept, so a sharp result could lie off its place
-        return frame.degradation
-    grid = replace(frame.grid, filters=(best, best))
-    if picture.shape[1:] == grid.shape and abs(source.gain - 1) < 0.1 and not _has_moved(source, grid):
-        return Degradation(grid, noise=measure_noise(grid.reduce(picture), frame.low, typical=True))
-    own = LEEWAY * symptoms(Grid(picture.shape[1:], grid.scale).reduce(grey_plane(picture)))
-    return Degradation(grid, expected=tuple(np.maximum(own, CLEAN)))
+    margins: dict[Window, float] = {lanczos: 1, cubic: WORTH, box: WORTH, nearest: WORTH}
+    if fit(triangle)[0] < CLOSE:  # bilinear reduction is much like a blur, so it must fit closely
+        margins[triangle] = WORTH
+    best = lanczos if fit(lanczos)[0] < EXACT else min(margins, key=lambda w: fit(w)[0] / margins[w])
+    if best is nearest:
+        return None
+    _, seen, detail = fit(best)
+    own = symptoms(Grid(picture.shape[1:], seen.grid.scale, seen.grid.filters).reduce(grey_plane(picture)))
+    expected = tuple(np.maximum(LEEWAY * own, CLEAN))
+    if _has_moved(source, seen.grid) and cleanness(frame.low, expected) > 0.5:
+        return Degradation(seen.grid, expected=expected)
+    return Degradation(
+        seen.grid, noise=measure_noise(seen.grid.reduce(seen.base + detail), frame.low, typical=True)
+    )
 
 
 def _has_moved(source: Source, grid: Grid) -> bool:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ BLUR_COST = 1.01  # so that no blur wins a tie
 DIMMING_COST = 0.3  # less contrast may come from dimming or from blur, and blur is the safer reading
 AS_SHARP = 0.02  # a frame that fits with a gain this near 1 is not searched for blur
 GAINS = 0.05, 20.0
-TINY = np.float32(1e-12)
+TINY = np.float32(1e-18)
 
 
 class Source(NamedTuple):
@@ -118,26 +119,35 @@ def _credit(error: Array, frame: Frame) -> Array:
 
 def _fit_look(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Array]:
     """Blur, gain, and the reduction with both, by walking through BLURS while the fit improves."""
-    sigmas, contrast = [float(frame.grid.scale) * sigma for sigma in BLURS], abs(frame.target).sum() + TINY
+    sigmas = [float(frame.grid.scale) * sigma for sigma in BLURS]
+    reduce = functools.cache(lambda y, x: frame.grid.reduce(moved, sigmas=(sigmas[y], sigmas[x])))
+    best = sigmas.index(blur[0]), sigmas.index(blur[1])
+    alike = _alike(reduce(*best), frame.target)
+    contrast = (alike * abs(frame.target)).sum() + TINY
 
     @functools.cache
     def trial(y: int, x: int) -> tuple[float, Pair, float, Array]:
-        reduced = frame.grid.reduce(moved, sigmas=(sigmas[y], sigmas[x]))
-        gain = min(float(contrast / (abs(reduced).sum() + TINY)), GAINS[1])
-        reduced *= np.float32(gain)
-        cost = abs(frame.target - reduced).sum() * (1 + DIMMING_COST * abs(np.log(gain)))
+        gain = min(float(contrast / ((alike * abs(reduce(y, x))).sum() + TINY)), GAINS[1])
+        reduced = np.float32(gain) * reduce(y, x)
+        cost = (alike * abs(frame.target - reduced)).sum() * (1 + DIMMING_COST * abs(np.log(gain)))
         return cost * (BLUR_COST if y or x else 1), (sigmas[y], sigmas[x]), gain, reduced
 
-    best = sigmas.index(blur[0]), sigmas.index(blur[1])
     cost, _, gain, _ = trial(*best)
-    if not any(best) and abs(gain - 1) < AS_SHARP and cost < contrast / 3:
-        return trial(*best)[1:]
-    while True:
+    walking = any(best) or abs(gain - 1) > AS_SHARP or cost > contrast / 3
+    while walking:
         y, x = best
         steps = best, *((y + way * dy, x + way * dx) for dy, dx in BLUR_STEPS for way in (1, -1))
         best = min((s for s in steps if 0 <= min(s) <= max(s) < len(BLURS)), key=lambda s: trial(*s)[0])
-        if best == (y, x):
-            return trial(y, x)[1:]
+        walking = best != (y, x)
+    return trial(*best)[1:]
+
+
+def _alike(one: Array, other: Array) -> Array:
+    """A high power of two low planes' correlation in each block: near 1 only where they show the same."""
+    blocks = Grid(one.shape[1:], Fraction(8), (box, box))
+    product, first, second = blocks.reduce(np.concatenate([one * other, one * one, other * other]))[:, None]
+    correlation = (product / (np.sqrt(first) * np.sqrt(second) + TINY)).clip(0.1, 1)
+    return blocks.enlarge(correlation**8, box)
 
 
 def embedded(sources: Sequence[Source], shares: Sequence[Array], frame: Frame, options: Options) -> Guess:

@@ -1,8 +1,10 @@
 """Finding where a sharp picture lies on a frame: at any position, size, rotation or exposure."""
 
+import operator
 import warnings
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -12,24 +14,53 @@ from ..basics.image import Array
 from ..basics.resample import Grid
 from .frame import Frame, detail_of
 from .fusion import GAINS, Source, follow
-from .motion import nodes, rough_flow, warp
+from .motion import move, nodes, rough_flow, warp
 from .options import Options
 
 GOOD = 0.65  # a placement that earns this share of the frame ends the search
 LONGEST = 512  # pixels along a picture in which features are sought
+SAME_TONES = 0.15  # contrasts whose logarithms differ by less need no tone curve
 INLIERS = 8
 
 
-def locate(picture: Array, frame: Frame, search: bool = True) -> Source:
-    """The planes of a picture as a source for this frame. `search` allows more than a shift."""
-    source, share = _slide(picture, frame)
-    if search and share < GOOD and (straight := _straighten(picture, frame)) is not None:
-        other, other_share = _slide(straight[0], frame, straight[1])
-        return other if other_share > share else source
-    return source
+class Placement(NamedTuple):
+    """A `picture` with the frame's angle, zoom and tones, as a `source`, and the `share` that it explains."""
+
+    picture: Array
+    source: Source
+    share: float
 
 
-def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> tuple[Source, float]:
+def locate(picture: Array, frame: Frame, search: bool = True) -> Placement:
+    """Place the planes of a picture on a frame. `search` allows more than a shift."""
+    best, share = _slide(picture, frame), operator.attrgetter("share")
+    if search and best.share < GOOD and (straight := _straighten(picture, frame)) is not None:
+        best = max(best, _slide(straight[0], frame, straight[1]), key=share)
+    if search and best.share > 1 - GOOD and abs(np.log(best.source.gain)) > SAME_TONES and len(picture) % 2:
+        best = max(best, _settle(_toned(best, frame), best.source.flow, 1.0, frame), key=share)
+    return best
+
+
+def _settle(picture: Array, flow: Array, gain: float, frame: Frame) -> Placement:
+    source = Source(detail_of(picture, frame.grid), flow, gain=gain)
+    for _ in range(2):
+        source, guess = follow(source, frame, Options())
+    return Placement(picture, source, frame.average(guess.weight / (1 + guess.weight)))
+
+
+def _toned(found: Placement, frame: Frame) -> Array:
+    """The picture through a parabola for each channel, fitted to the frame where it shows the same."""
+    seen = frame.grid.reduce(move(found.picture, found.source.flow, frame.grid))
+    weights = (found.source.credit * np.ones_like(frame.target)).ravel()[:, None]
+    top = abs(seen).max() + 1e-20
+    curves = [
+        np.linalg.lstsq(weights * np.vander(x.ravel() / top, 3), weights[:, 0] * y.ravel())[0]
+        for x, y in zip(seen, frame.low)
+    ]
+    return np.array([np.polyval(curve, x / top) for curve, x in zip(curves, found.picture)], np.float32)
+
+
+def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> Placement:
     """Shift by the peak of the cross-correlation, or by `offset` low pixels, then fit a flow."""
     grid, detail = frame.grid, detail_of(picture, frame.grid)
     small, fine = replace(grid, shape=picture.shape[1:]).reduce(
@@ -40,10 +71,7 @@ def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> tuple[S
     small, fine = warp(np.array([small, fine]), shift + np.zeros_like(frame.target))[:, None]
     gain = np.float32((abs(frame.target).sum() + 1e-9) / (abs(fine).sum() + 1e-9)).clip(*GAINS)
     flow = rough_flow(gain * small, grey_plane(frame.low), grid)
-    source = Source(detail, flow + shift * np.float32(grid.scale / nodes(grid).scale), gain=float(gain))
-    for _ in range(2):
-        source, guess = follow(source, frame, Options())
-    return source, frame.average(guess.weight / (1 + guess.weight))
+    return _settle(picture, flow + shift * np.float32(grid.scale / nodes(grid).scale), float(gain), frame)
 
 
 def _likeliest_shift(source: Array, target: Array) -> Array:

@@ -60,7 +60,7 @@ def _trial(frame: Array, picture: Array, grid: Grid) -> Trial:
     low, truth = low_copy(frame, grid), to_planes(frame)
     # A quick look, with no help from other frames. The rebuilt clip is better.
     seen = Frame(to_planes(low), Degradation(grid), guard=False)
-    track = Track(seen.degradation, key=locate(picture, seen, search=False))
+    track = Track(seen.degradation, key=locate(picture, seen, search=False).source)
     track, _, ours = advance(track, seen, None, Options.of("fast"))
     known = track.result is not None and seen.average(track.result.share) > KNOWN
     floor = (1e-4 * abs(truth).max()) ** 2 + 1e-30  # below this, both are perfect

@@ -38,9 +38,12 @@ class Track(NamedTuple):
     @classmethod
     def towards(cls, picture: Array, frame: Frame, learn: bool) -> "Track":
         """Ready for a frame on which the picture may lie anywhere. It may `learn` the degradation there."""
-        key, degradation = locate(picture, frame), frame.degradation
-        if learn and (degradation := from_another_frame(picture, key, frame)).grid != frame.grid:
-            key = locate(picture, Frame(frame.low, degradation))
+        placed, key, _ = locate(picture, frame)
+        degradation = from_another_frame(placed, key, frame) if learn else frame.degradation
+        if degradation is None:
+            return cls(frame.degradation)
+        if degradation.grid != frame.grid:
+            key = key._replace(detail=detail_of(placed, degradation.grid), blur=(0, 0))
         return cls(degradation, picture, key, lost=1)
 
 
@@ -73,7 +76,7 @@ def advance(
         if frame.average(ones * key.credit) < LOST:
             lost = track.lost + 1
             if track.picture is not None and lost % PATIENCE == 1:
-                key, guess = follow(locate(track.picture, frame), frame, options)
+                key, guess = follow(locate(track.picture, frame).source, frame, options)
         guesses.append(guess)
     side = Side(mix(guesses, frame), key) if guesses else None
 

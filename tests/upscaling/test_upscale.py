@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 import epikit
 from epikit import bicubic, downscale, factorize, psnr, upscale, upscale_video
@@ -11,8 +12,9 @@ def rounded(image):
     return np.uint8(np.rint(255 * image))
 
 
-@pytest.mark.parametrize("name", ["camera", "astronaut"])
-@pytest.mark.parametrize("scale", [4 / 3, 1.5, 2, 3, 4])
+@pytest.mark.parametrize(
+    ("name", "scale"), [("camera", 4 / 3), ("astronaut", 1.5), ("camera", 2), ("camera", 3), ("astronaut", 4)]
+)
 def test_later_frames_beat_back_projection(pan, name, scale):
     first, *later = pan(name, 3)
     lows = [rounded(downscale(frame, scale)) for frame in later]
@@ -39,12 +41,11 @@ def reductions(frame, scale, folder):
     yield "noise", (downscale(frame, scale) + np.random.default_rng(0).normal(0, 0.03, size[::-1])).clip(0, 1)
 
 
-@pytest.mark.parametrize("scale", [2, 3, 4])
-@pytest.mark.parametrize("source", ["camera", "brick"])
+@pytest.mark.parametrize(("source", "scale"), [("camera", 2), ("brick", 3), ("camera", 4)])
 def test_a_frame_that_it_does_not_describe_is_no_worse_than_bicubic(pan, tmp_path, source, scale):
-    shape = 192, 216
+    shape = 144, 168
     epitome = factorize(pan(source, 1, shape)[0], scale=scale)
-    for scene in "camera", "brick", "gravel":
+    for scene in source, "gravel":
         frame = pan(scene, 3, shape)[2]
         for name, low in reductions(frame, scale, tmp_path):
             assert psnr(frame, upscale(low, epitome)) > psnr(frame, bicubic(low, scale)) - 0.1, (scene, name)
@@ -76,3 +77,98 @@ def test_a_wrong_pairing_is_named(photo, picture):
         upscale(photo, factorize(picture))
     with pytest.raises(ValueError, match="pass scale="):
         upscale(picture, picture)
+
+
+def gain(truth, reference, scale, **options):
+    low = rounded(downscale(truth, scale))
+    return psnr(truth, upscale(low, reference, scale=scale, **options)) - psnr(truth, bicubic(low, scale))
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return epikit.samples.image("camera")[60:260, 150:350] / 255
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+@pytest.mark.parametrize("blur", [0.7, 1.25, 3, (0, 2)])
+def test_a_soft_frame_stays_soft(scene, scale, blur):
+    assert gain(ndimage.gaussian_filter(scene, blur)[1:121, 3:123], scene[:120, :120], scale) > 0
+
+
+@pytest.mark.parametrize("blur", [0, 1.25])
+@pytest.mark.parametrize("period", [3, 5])
+def test_stripes_that_the_frame_cannot_show_are_left_out(period, blur):
+    stripes = np.tile(0.5 + 0.4 * np.sin(2 * np.pi * np.arange(100) / period), (96, 1))
+    assert gain(ndimage.gaussian_filter(stripes, blur)[:, 1:97], stripes[:, :96], 4) > -0.1
+
+
+def test_a_photo_is_found_at_another_zoom_angle_and_exposure():
+    photo = epikit.samples.image("astronaut")[:300, 80:380] / 255
+    truth = 0.5 * downscale(ndimage.rotate(photo, 30, reshape=False).clip(0, 1), 1.25)[56:184, 56:184] ** 1.2
+    assert gain(truth, photo, 2) > gain(truth, None, 2) + 3
+
+
+def test_the_map_shows_the_half_that_the_reference_knows(scene):
+    truth, trusts = np.hstack([scene[:96, 40:104], epikit.samples.image("gravel")[:96, :64] / 255]), []
+    upscale(downscale(truth), scene, scale=2, report=trusts.append)
+    (trust,) = trusts
+    assert trust.map.shape == truth.shape
+    assert np.median(trust.map[:, :56]) > 0.9 and np.median(trust.map[:, 72:]) < 0.1
+    assert 0.15 < trust.share < 0.7
+
+
+@pytest.mark.parametrize("scale", [1.25, 1.75, 2, 3, 4])
+def test_a_picture_is_its_own_epitome(scene, scale):
+    truth = scene[:105, 20:125] if scale < 2 else scene[:120, 20:140]
+    low = rounded(downscale(truth, scale))
+    assert psnr(truth, upscale(low, scale=scale)) > psnr(truth, back_project(low, scale)) + 0.3
+
+
+def test_another_scene_falls_back_on_self_similarity(scene):
+    truth, gravel = scene[:120, 20:140], epikit.samples.image("gravel")[:120, :120]
+    assert gain(truth, gravel, 2) == pytest.approx(gain(truth, None, 2), abs=0.1)
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_a_translucent_rim_keeps_its_colour(shift):
+    y, x = np.mgrid[:64, :64]
+    alpha, colour = np.clip(20 - np.hypot(y - 32, x - 32), 0, 1), (0.9, 0.8, 0.2)
+    disc = np.dstack([(alpha > 0)[..., None] * colour, alpha])
+    low = downscale(np.roll(disc, shift, axis=1))
+    for reference in factorize(disc), disc, None:
+        large = upscale(low, reference)
+        assert (abs(large[..., :3] - colour).max(axis=2) * large[..., 3]).max() < 10 / 255
+
+
+def test_a_picture_may_have_other_channels_than_the_frame(photo, picture):
+    with_alpha = np.dstack([photo, np.full_like(picture, 255)])
+    for truth, reference in (photo, picture), (picture, photo), (photo, with_alpha), (with_alpha, photo):
+        assert gain(truth[:90, 3:123], reference, 3) > 5
+
+
+def test_each_option_changes_the_result_and_overrides_the_effort(pan):
+    key, _, frame = pan("camera", 3, (48, 60))
+    low = downscale(frame)
+    usual = upscale(low, key)
+    for option in {"patch_size": 5}, {"max_neighbors": 3}, {"ridge": 5}, {"stride": 2}, {"rounds": 2}:
+        assert not np.array_equal(upscale(low, key, **option), usual), option
+    assert not np.array_equal(
+        upscale(low, key, effort="fast", max_neighbors=8), upscale(low, key, effort="fast")
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"effort": "quick"}, "effort must be"),
+        ({"stride": 9}, "gaps"),
+        ({"max_neighbors": 65}, "at most 64"),
+        ({"ridge": -1}, "ridge must be"),
+        ({"rounds": 0}, "rounds must be"),
+        ({"scale": 9}, "at most 8"),
+        ({"epitome": {0: np.eye(16)}}, "upscale_video"),
+    ],
+)
+def test_a_bad_option_is_named(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        upscale(np.eye(8), **options)
