@@ -30,8 +30,8 @@ SPILL = 3.0  # extra worth of a cell's mean error, which the low image passes on
 KNOCK_ON = 1.8  # storing a cell removes about this many times its own error
 HEADROOM = 0.5  # dB short of a PSNR that the sketch aims at, since `rebuild` does better than it
 OVERSHOOT = 0.01  # dB past a PSNR that a late step aims at, times the square of its lateness
-TIGHTEN = 0.85  # a late step moves every error a little, so each aims this much lower to end the chase
-PATIENCE = 20  # late steps, after which every cell is taken
+TIGHTEN = 0.93  # a late step moves every error a little, so each aims this much lower to end the chase
+PATIENCE = 30  # late steps, after which every cell is taken
 STRIP = 144  # rows that a thread takes at a time
 
 

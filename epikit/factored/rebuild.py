@@ -83,6 +83,7 @@ class Estimate:
         self.steps, self.sweeps = steps, 0
         self.base = grid.enlarge(self.low.planes, hann)
         self.detail = grid.enlarge(self.low.planes) - self.base
+        self.spare = np.empty_like(self.detail)  # new memory would cost as much as painting it
         (height, width), size = grid.shape, options.patch_size
         guide, emphasis = np.empty(grid.shape, np.float32), np.empty(grid.shape, np.float32)
         tops, lefts = starts(height, size, options.stride), starts(width, size, options.stride)
@@ -126,7 +127,7 @@ class Estimate:
 
     def _update(self, found: Blend | None) -> None:
         """Repaint the detail with `found`, if given, and make the result agree with what is known."""
-        detail, equal = np.empty_like(self.detail), np.ones(self.matches.shape[:2], np.float32)
+        detail, equal = self.spare, np.ones(self.matches.shape[:2], np.float32)
 
         def work(known: Known) -> None:
             rows, core = known.band.rows, known.band.core
@@ -139,7 +140,7 @@ class Estimate:
             self.queries.features[core] = _grey(detail[:, core])
 
         in_threads(work, self.known)
-        self.detail = detail
+        self.detail, self.spare = detail, self.detail
 
 
 def _grey(planes: Array) -> Array:
