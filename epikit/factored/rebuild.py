@@ -107,7 +107,7 @@ class Estimate:
             return Known.of(band, self.low, mask, stored, _doubt(self.detail[:, band.rows]))
 
         self.known = in_threads(work, self.bands)
-        self._update(None)
+        self._update(None, self.steps // 2)  # roughly, since it is about to be painted over
 
     def refine(self) -> None:
         """One round."""
@@ -123,9 +123,9 @@ class Estimate:
         )
         found, self.sweeps = weigh(*problem, self.matches, distances, self.options.ridge), sweeps.stop
         for _ in range(REPAINTS if len(self.base) == 1 else COLOR_REPAINTS):
-            self._update(found)
+            self._update(found, self.steps)
 
-    def _update(self, found: Blend | None) -> None:
+    def _update(self, found: Blend | None, steps: int) -> None:
         """Repaint the detail with `found`, if given, and make the result agree with what is known."""
         detail, equal = self.spare, np.ones(self.matches.shape[:2], np.float32)
 
@@ -133,7 +133,7 @@ class Estimate:
             rows, core = known.band.rows, known.band.core
             guess = paint(self.detail, self.queries, found, equal, rows) if found else self.detail[:, rows]
             np.subtract(
-                make_consistent(self.base[:, rows] + guess, known, self.steps),
+                make_consistent(self.base[:, rows] + guess, known, steps),
                 self.base[:, core],
                 out=detail[:, core],
             )
