@@ -117,11 +117,10 @@ class Estimate:
                 suggest(self.queries, costs < TEACHING, self.matches, band.core, self.sweeps)
 
         in_threads(look_up, self.bands)
-        problem, sweeps = (self.queries, self.atoms), range(self.sweeps, self.sweeps + 1)
-        self.matches, distances = match(
-            *problem, self.matches, sweeps, guesses=GUESSES, floor=FLOOR, skip_own=True
-        )
-        found, self.sweeps = weigh(*problem, self.matches, distances, self.options.ridge), sweeps.stop
+        problem, sweep = (self.queries, self.atoms), range(self.sweeps, self.sweeps + 1)
+        matches, distances = match(*problem, self.matches, sweep, guesses=GUESSES, floor=FLOOR, skip_own=True)
+        found = weigh(*problem, matches, distances, self.options.ridge)
+        self.matches, self.sweeps = matches, sweep.stop
         for _ in range(REPAINTS if len(self.base) == 1 else COLOR_REPAINTS):
             self._update(found, self.steps)
 
@@ -132,11 +131,8 @@ class Estimate:
         def work(known: Known) -> None:
             rows, core = known.band.rows, known.band.core
             guess = paint(self.detail, self.queries, found, equal, rows) if found else self.detail[:, rows]
-            np.subtract(
-                make_consistent(self.base[:, rows] + guess, known, steps),
-                self.base[:, core],
-                out=detail[:, core],
-            )
+            planes = make_consistent(self.base[:, rows] + guess, known, steps)
+            np.subtract(planes, self.base[:, core], out=detail[:, core])
             self.queries.features[core] = _grey(detail[:, core])
 
         in_threads(work, self.known)
