@@ -13,14 +13,63 @@ def decibels(mean_squared_error: float) -> float:
 
 
 def psnr(reference: ArrayLike, estimate: ArrayLike, *, border: int = 0) -> float:
-    """Peak signal-to-noise ratio in dB, over all channels, leaving out `border` pixels on each side."""
+    """Peak signal-to-noise ratio in decibels: -10 log10 of the mean squared error, with white as 1.
+
+    Parameters
+    ----------
+    reference, estimate : array_like
+        Two pictures of one shape. Their types may differ, such as uint8 and float.
+    border : int
+        How many pixels to leave out on each side.
+
+    Returns
+    -------
+    float
+        Higher is better, and equal pictures give infinity. Halving the error adds 6 dB.
+
+    Notes
+    -----
+    Every channel counts alike, even alpha and the colour under transparent pixels. Nothing is clipped.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> round(psnr(np.zeros((4, 4)), np.full((4, 4), 0.1)), 3)
+    20.0
+    """
     truth, guess = _pair(reference, estimate, min_size=2 * as_count(border, "border", 0) + 1)
     inside = np.s_[border : -border or None]
     return decibels(np.square(truth[inside, inside] - guess[inside, inside]).mean(dtype=np.float64))
 
 
 def ssim(reference: ArrayLike, estimate: ArrayLike) -> float:
-    """Structural similarity with the Gaussian window of Wang et al. 2004, averaged over channels."""
+    """Structural similarity of two pictures, averaged over channels.
+
+    Parameters
+    ----------
+    reference, estimate : array_like
+        Two pictures of one shape, at least 11x11.
+
+    Returns
+    -------
+    float
+        At most 1, which equal pictures give.
+
+    Notes
+    -----
+    This is scikit-image's `structural_similarity`, with the Gaussian window and constants of [1]_.
+
+    References
+    ----------
+    .. [1] Z. Wang, A. C. Bovik, H. R. Sheikh and E. P. Simoncelli, "Image quality assessment: from error
+       visibility to structural similarity", IEEE Transactions on Image Processing 13(4), 2004.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> round(ssim(np.eye(16), np.eye(16)), 3)
+    1.0
+    """
     from skimage.metrics import structural_similarity
 
     truth, guess = (np.atleast_3d(image).astype(float) for image in _pair(reference, estimate, min_size=11))
