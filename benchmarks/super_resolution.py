@@ -141,7 +141,6 @@ def from_epitome(data_dir, only=None):
     """Frames 2 to 15 at scale 2, from a 10% epitome of frame 1."""
     methods = {
         "bicubic": lambda lows, epitome: map(bicubic, lows),
-        "`flow_upscale`": lambda lows, epitome: (baselines.flow_upscale(low, epitome) for low in lows),
         "optical flow, epikit's": lambda lows, epitome: list(
             by_flow([epitome.low, *lows], {0: epitome.reconstruct()}, epitome.grid)
         )[1:],

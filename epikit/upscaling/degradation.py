@@ -59,7 +59,7 @@ def from_key_frame(picture: Array, low: Array, grid: Grid) -> Degradation | None
     return frame.degradation
 
 
-def from_another_frame(picture: Array, source: Source, frame: Frame) -> Degradation | None:
+def from_another_frame(picture: Array, source: Source, frame: Frame, quick: bool) -> Degradation | None:
     """From a picture that lies on the frame as `source` says: the likeliest of the usual filters.
 
     A filter cannot be learned freely without the picture's own low frame, since it would take in any blur.
@@ -76,20 +76,26 @@ def from_another_frame(picture: Array, source: Source, frame: Frame) -> Degradat
         guess = follow(sharp, seen, Options(flow_steps=1))[1]
         return frame.average(1 / (1 + guess.weight)), seen, guess.detail
 
+    @functools.cache
+    def expected(grid: Grid) -> tuple[float, ...]:
+        own = symptoms(replace(grid, shape=picture.shape[1:]).reduce(grey_plane(picture)))
+        return tuple(np.maximum(LEEWAY * own, CLEAN))
+
     if max(source.blur) > SOFTEST * scale or fit(lanczos)[0] > RELATED:
         return frame.degradation
     nearest = Taps((0, 0, 0, 1, 0, 0)[odd:], (2.5 - odd / 2) / scale)
-    margins: dict[Window, float] = {lanczos: 1, cubic: WORTH, box: WORTH, nearest: WORTH}
-    if fit(triangle)[0] < CLOSE:  # bilinear reduction is much like a blur, so it must fit closely
-        margins[triangle] = WORTH
-    best = lanczos if fit(lanczos)[0] < EXACT else min(margins, key=lambda w: fit(w)[0] / margins[w])
+    margins: dict[Window, float] = {lanczos: 1}
+    # A quick search tries other filters only if the frame is more aliased than Lanczos would leave it.
+    if fit(lanczos)[0] > EXACT and not (quick and cleanness(frame.low, expected(frame.grid)) == 1):
+        margins |= {cubic: WORTH, box: WORTH, nearest: WORTH}
+        if fit(triangle)[0] < CLOSE:  # bilinear reduction is much like a blur, so it must fit closely
+            margins[triangle] = WORTH
+    best = min(margins, key=lambda window: fit(window)[0] / margins[window])
     if best is nearest:
         return None
     _, seen, detail = fit(best)
-    own = symptoms(Grid(picture.shape[1:], seen.grid.scale, seen.grid.filters).reduce(grey_plane(picture)))
-    expected = tuple(np.maximum(LEEWAY * own, CLEAN))
-    if _has_moved(source, seen.grid) and cleanness(frame.low, expected) > 0.5:
-        return Degradation(seen.grid, expected=expected)
+    if _has_moved(source, seen.grid) and cleanness(frame.low, expected(seen.grid)) > 0.5:
+        return Degradation(seen.grid, expected=expected(seen.grid))
     return Degradation(
         seen.grid, noise=measure_noise(seen.grid.reduce(seen.base + detail), frame.low, typical=True)
     )

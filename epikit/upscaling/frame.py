@@ -44,6 +44,7 @@ class Frame:
         self.base = self.grid.enlarge(self.low, hann)
         self.target = grey_plane(self.low) - self.grid.reduce(grey_plane(self.base))
         self.finest = finest(self.target)
+        self._importance = np.sqrt(self.finest) + np.float32(1e-12)
         self.widely = gaussian(self.finest, WIDE)
         self.rounding = (
             ROUNDING_8_BITS if np.allclose(levels := 255 * low[:, ::7, ::7], levels.round(), 0, 1e-3) else 0.0
@@ -56,7 +57,7 @@ class Frame:
         above_rounding = np.interp(self.finest.mean() / (self.rounding + 1e-30), (4, 16), (0, 1))
         return float(above_rounding) * cleanness(self.low, self.degradation.expected)
 
-    @property
+    @cached_property
     def noisiness(self) -> float:
         """The share of the finest band that is known to be noise."""
         noise = 0.0 if self.noise is None else self.noise[0, 0].item()
@@ -64,7 +65,7 @@ class Frame:
 
     def average(self, values: Array) -> float:
         """The mean of a map on the low grid, in which places count as they are detailed."""
-        return float(np.average(values, weights=np.sqrt(self.finest) + np.float32(1e-12)))
+        return float((values * self._importance).sum() / self._importance.sum())
 
     def project(self, detail: Array) -> Array:
         """x + lift(g (low - D x))  for  x = base + detail:  the picture, made to agree with the frame.

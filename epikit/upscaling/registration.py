@@ -62,16 +62,21 @@ def _toned(found: Placement, frame: Frame) -> Array:
 
 def _slide(picture: Array, frame: Frame, offset: Array | None = None) -> Placement:
     """Shift by the peak of the cross-correlation, or by `offset` low pixels, then fit a flow."""
-    grid, detail = frame.grid, detail_of(picture, frame.grid)
-    small, fine = replace(grid, shape=picture.shape[1:]).reduce(
-        np.concatenate([*map(grey_plane, (picture, detail))])
-    )
+    grid, grey = frame.grid, grey_plane(picture)
+    own = replace(grid, shape=picture.shape[1:])
+    small, fine = own.reduce(np.concatenate([grey, detail_of(grey, grid)]))
     offset = _likeliest_shift(fine, frame.target[0]) if offset is None else offset
-    shift = offset.astype(np.float32)[:, None, None]
-    small, fine = warp(np.array([small, fine]), shift + np.zeros_like(frame.target))[:, None]
-    gain = np.float32((abs(frame.target).sum() + 1e-9) / (abs(fine).sum() + 1e-9)).clip(*GAINS)
-    flow = rough_flow(gain * small, grey_plane(frame.low), grid)
-    return _settle(picture, flow + shift * np.float32(grid.scale / nodes(grid).scale), float(gain), frame)
+    small, fine = warp(
+        np.array([small, fine]), np.add(offset[:, None, None], 0 * frame.target, dtype=np.float32)
+    )
+    gain = float(np.clip((abs(frame.target).sum() + 1e-9) / (abs(fine).sum() + 1e-9), *GAINS))
+    flow = rough_flow(np.float32(gain) * small[None], grey_plane(frame.low), grid)
+    # Of a large picture, keep what lies within a frame's size of this one.
+    corner, shape, whole = offset * float(grid.scale), np.array(grid.shape), grid.scale.numerator
+    top, left = start = (np.maximum(corner - shape, 0) // whole * whole).astype(int)
+    bottom, right = (corner + 2 * shape).astype(int)
+    flow += ((corner - start) / float(nodes(grid).scale))[:, None, None]
+    return _settle(picture[:, top:bottom, left:right], flow, gain, frame)
 
 
 def _likeliest_shift(source: Array, target: Array) -> Array:
@@ -79,7 +84,7 @@ def _likeliest_shift(source: Array, target: Array) -> Array:
     # Square roots keep a few strong edges from deciding alone.
     ours, theirs = (fft.rfft2(np.sign(plane) * np.sqrt(abs(plane)), shape) for plane in (source, target))
     peak = np.array(np.unravel_index(fft.irfft2(ours * theirs.conj(), shape).argmax(), shape))
-    return np.where(peak < source.shape, peak, peak - shape)
+    return np.where(peak < source.shape, peak, np.maximum(peak - shape, -np.array(target.shape)))
 
 
 def _straighten(picture: Array, frame: Frame) -> tuple[Array, Array] | None:

@@ -131,7 +131,7 @@ def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
         if key is None:
             return Track(degradation)
         if key.low is None:
-            return Track.towards(to_planes(key.image), frame_of(low), learn)
+            return Track.towards(to_planes(key.image), frame_of(low), learn, options)
         return Track.at_key(to_planes(key.image), frame_of(key.low))
 
     is_known = degradation.noise is not None

@@ -36,10 +36,11 @@ class Track(NamedTuple):
         return cls(frame.degradation, picture, key, grey_plane(frame.low))
 
     @classmethod
-    def towards(cls, picture: Array, frame: Frame, learn: bool) -> "Track":
+    def towards(cls, picture: Array, frame: Frame, learn: bool, options: Options) -> "Track":
         """Ready for a frame on which the picture may lie anywhere. It may `learn` the degradation there."""
         placed, key, _ = locate(picture, frame)
-        degradation = from_another_frame(placed, key, frame) if learn else frame.degradation
+        quick = options.flow_steps == 1
+        degradation = from_another_frame(placed, key, frame, quick) if learn else frame.degradation
         if degradation is None:
             return cls(frame.degradation)
         if degradation.grid != frame.grid:
