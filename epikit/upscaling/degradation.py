@@ -33,7 +33,7 @@ COLOUR_BLUR = 3.0  # sigma of a blur that hides filters and 4:2:0, in low pixels
 QUIET, LOUD = 0.02, 0.6  # shares of the finest band: noise below one is believed, above the other never
 SOFTEST = 0.45  # no usual filter passes for more blur than this, in low pixels
 EXACT, RELATED = 0.005, 0.35  # misfits between which other filters are worth trying
-CLOSE = 0.04
+CLOSE = 0.04  # and one below which a fit is close
 STILL = 0.25  # pixels that a picture may have moved from its own low frame
 LEEWAY = 1.15  # by which a frame's symptoms of aliasing may exceed its reference's
 

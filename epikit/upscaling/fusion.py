@@ -23,15 +23,15 @@ BLURRY = 0.03  # and more for each unit of scale above 2, since a blend loses wh
 FITS_NOISE = 5.0  # and more for the noise's share of that band, since a blend fits a codec's errors too
 DOUBT = 0.05  # what is left of a weight on a frame that is aliased or noisy in an unknown way
 UNSEEN = 1e-3  # detail is unseen if less of its energy than this reaches the finest band
-RELATED, UNRELATED = 0.3, 0.7  # errors over a wide window that mean the same scene, and another
 ROUNDING = 3.0  # and so is what stays below this many times the rounding error
+RELATED, UNRELATED = 0.3, 0.7  # errors over a wide window that mean the same scene, and another
 
 BLURS = (0, *(0.18 * 1.18**step for step in range(16)))  # sigmas that may soften a source, in low pixels
 BLUR_STEPS = (1, 0), (0, 1), (1, 1), (4, 4)
 BLUR_COST = 1.01  # so that no blur wins a tie
 DIMMING_COST = 0.3  # less contrast may come from dimming or from blur, and blur is the safer reading
 AS_SHARP = 0.02  # a frame that fits with a gain this near 1 is not searched for blur
-GAINS = 0.05, 20.0
+GAINS = 0.05, 20.0  # the least and the most change of contrast
 TINY = np.float32(1e-18)
 
 
