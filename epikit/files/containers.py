@@ -14,6 +14,7 @@ LOCAL = {"protocol_whitelist": "file"}  # a playlist may not reach the network
 REORDERING = 16
 # Seconds by which the packets of a whole Matroska file may end before its stated length.
 SLACK = 0.01
+TEXT_ART = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would draw a text file as a terminal does
 LIBVPX = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders ignore alpha
 
 
@@ -37,6 +38,8 @@ def opened(file: Path, raw: dict[str, str] | None = None) -> Iterator[tuple[Any,
             stream: Any = container.streams.best("video")
             if stream is None or stream.codec_context is None:
                 raise ValueError(f"{file} has no video stream that can be decoded")
+            if stream.codec_context.name in TEXT_ART:
+                raise ValueError(f"{file} is text, and not a video")
             check_size(stream.codec_context.height, stream.codec_context.width, str(file), min_size=0)
             stream.codec_context.options = dict(limit)
             yield container, stream

@@ -7,6 +7,7 @@ import shutil
 import struct
 import tempfile
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -22,6 +23,7 @@ from .tiff import Tiff, is_tiff
 
 PILLOW_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "PPM", "AVIF", "HEIF")
 COLOR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
+UNKNOWN = "it has a format that we do not know, or is cut short"
 LINEAR = {b"gAMA": struct.pack(">I", 100_000)}
 # EXIF that a new file would make untrue: the picture's sides, and folders that hold offsets.
 STALE = (40962, 40963, 40965, 37500)
@@ -65,11 +67,15 @@ def _open(file: Path, stack: ExitStack) -> Any:
         if tiff.is_ome and len(set(re.findall(r'FileName="(.*?)"', tiff.ome_metadata or ""))) > 1:
             tiff = stack.enter_context(tifffile.TiffFile(file, is_ome=False, is_imagej=False))  # one of a set
         return Tiff(file, tiff)
-    if (image := _with_pillow(file)) is None:
+    image = _with_pillow(file)
+    if image is None:
+        _png_colors(file)
         return Deep(file, stack, None)
     stack.enter_context(image)
     check_size(image.height, image.width, str(file))
-    if image.format == "PNG" and b"IEND" not in file.read_bytes():  # libpng would also print this
+    _png_colors(file)
+    # libjpeg reports only its first warning, which may be a harmless one.
+    if image.format == "JPEG" and file.read_bytes().find(b"\xff\xd9", image.fp.tell()) < 0:
         raise EOFError("its end is missing")
     if image.info.get("progressive"):
         _check_scans(file)
@@ -100,6 +106,10 @@ def _with_pillow(file: Path) -> Any:
             return Image.open(file, formats=PILLOW_FORMATS)
     except Image.UnidentifiedImageError:
         return None
+    except ValueError as error:
+        if "MAX_TEXT" in str(error):  # Photoshop's history can be longer than Pillow allows
+            return None
+        raise
     except Image.DecompressionBombError as error:
         raise ValueError(f"{file} is too large; the limit is {MAX_PIXELS // 10**6} megapixels") from error
 
@@ -183,7 +193,8 @@ class Deep:
             name = shutil.copyfile(name, f"{folder}/picture{file.suffix * file.suffix.isascii()}")
         self._source: Any = oiio.ImageInput.open(name, config)
         if self._source is None:
-            raise ValueError(f"{file} cannot be read as a picture: {oiio.geterror().strip()}")
+            cause = re.sub("OpenImageIO could not find.*", UNKNOWN, oiio.geterror().strip())
+            raise ValueError(f"{file} cannot be read as a picture: {cause}")
         stack.callback(self._source.close)
         self.n_pages = next(n for n in itertools.count(1) if not self._source.seek_subimage(n, 0))
         self._source.geterror()  # forget that a page was missing, or the next read would report it
@@ -213,7 +224,7 @@ class Deep:
         if self._header:
             return _tags(self._file, self._header, pixels)
         profile = self._source.spec().getattribute("ICCProfile")
-        color = LINEAR if self._source.format_name() in ("openexr", "hdr") else {}
+        color = LINEAR if self._source.format_name() in ("openexr", "hdr") else _png_colors(self._file)
         return Tags(pixels, b"" if profile is None else bytes(profile), color)
 
 
@@ -231,7 +242,7 @@ def _exif(image: Any) -> dict[int, Any]:
 def _tags(file: Path, image: Any, pixels: Array) -> Tags:
     exif, dpi = _exif(image), tuple(map(float, image.info.get("dpi", ())))
     turn = Turn.of_exif(exif.pop(ORIENTATION, None))
-    color = _color_chunks(file) if image.format == "PNG" else {}
+    color = _png_colors(file)
     if (nclx := image.info.get("nclx_profile")) and nclx["color_primaries"] != 2:
         color = {b"cICP": bytes([nclx["color_primaries"], nclx["transfer_characteristics"], 0, 1])}
     resolution = (
@@ -240,10 +251,19 @@ def _tags(file: Path, image: Any, pixels: Array) -> Tags:
     return Tags(pixels, image.info.get("icc_profile") or b"", color, resolution, exif=exif)
 
 
-def _color_chunks(file: Path) -> dict[bytes, bytes]:
-    chunks = {}
+def _png_colors(file: Path) -> dict[bytes, bytes]:
+    """The colour chunks, if this is a PNG. Damage raises here, since libpng would also print it."""
+    chunks: dict[bytes, bytes] = {}
     with file.open("rb") as png:
-        png.seek(8)
-        while (head := struct.unpack(">I4s", png.read(8)))[1] != b"IDAT":
-            chunks[head[1]] = png.read(head[0] + 4)[:-4]
-    return {name: content for name, content in chunks.items() if name in COLOR_CHUNKS}
+        if png.read(8)[:4] != b"\x89PNG":
+            return {}
+        while len(head := png.read(8)) == 8:
+            length, name = struct.unpack(">I4s", head)
+            if name == b"IEND":
+                return chunks
+            content, check = png.read(length), png.read(4)
+            if name == b"IDAT" and check and zlib.crc32(name + content) != int.from_bytes(check):
+                raise EOFError("its pixels fail their checksum")
+            if name in COLOR_CHUNKS:
+                chunks[name] = content
+    raise EOFError("its end is missing")

@@ -165,3 +165,40 @@ def test_exif_that_is_too_long_for_jpeg_is_shortened(tmp_path, frames):
     Image.fromarray(frames[0]).save(like := tmp_path / "a.png", exif=exif)
     write_image(tmp_path / "a.jpg", frames[0], like=like)
     assert Image.open(tmp_path / "a.jpg").getexif()[271] == "Maker"
+
+
+def test_a_harmless_flaw_does_not_hide_that_a_jpeg_is_cut(tmp_path, frames):
+    Image.fromarray(np.tile(frames[0], (3, 3, 1))).save(path := tmp_path / "a.jpg")
+    whole, padded = read_image(path), path.read_bytes().replace(b"\xff\xdb", b"\0\0\xff\xdb", 1)
+    path.write_bytes(padded)
+    same(read_image(path), whole)
+    path.write_bytes(padded[:-200])
+    with pytest.raises(ValueError, match="is cut short"):
+        read_image(path)
+
+
+def test_a_png_with_a_long_history_is_read(tmp_path, frames):
+    (history := PngImagePlugin.PngInfo()).add_text("XML:com.adobe.xmp", " " * 3_000_000, zip=True)
+    Image.fromarray(frames[0]).save(path := tmp_path / "a.png", pnginfo=history)
+    same(read_image(path), frames[0])
+
+
+def test_a_hole_in_a_png_raises_and_prints_nothing(tmp_path, frames, capfd):
+    Image.fromarray(frames[0]).save(path := tmp_path / "a.png")
+    path.write_bytes(path.read_bytes()[:100] + bytes(50) + path.read_bytes()[150:])
+    with pytest.raises(ValueError, match="damaged"):
+        read_image(path)
+    assert not capfd.readouterr().err
+
+
+def test_text_is_no_video(tmp_path):
+    (path := tmp_path / "notes.txt").write_text("Take two, from the window.\n" * 500)
+    with pytest.raises(ValueError, match="not a video"):
+        read_video(path)
+
+
+@pytest.mark.parametrize("suffix", [".tga", ".jp2"])
+def test_a_folder_of_film_frames_is_a_clip(tmp_path, frames, suffix):
+    for number in range(2):
+        Image.fromarray(frames[number]).save(tmp_path / f"{number}{suffix}")
+    same(list(read_video(tmp_path)), frames[:2])
