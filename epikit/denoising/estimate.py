@@ -3,17 +3,19 @@
 import itertools
 from collections.abc import Iterable
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..basics.frames import as_frames
-from ..basics.image import Array, as_image, as_level
+from ..basics.image import Array, as_image, as_level, check_size
 from .measure import HIGH, Measured, measure
 from .noise import Noise, mixing
 from .survey import BLOCK, band
 
 FRAMES = 8  # of a shot that are measured
+SAMPLES = 64_000_000  # after which no more frames are read
 SHARED = 0.6  # a camera's colour differences have less than this share of the fine noise of its brightness
 MATTE = 1 / 300  # a true alpha has less noise than this share of its range
 NONE = Measured(np.zeros(1), np.zeros(1), np.ones((1, 1, 1)), 0.0)
@@ -25,7 +27,7 @@ def estimate_noise(image: ArrayLike | Iterable[ArrayLike], *, channel_axis: int 
     Parameters
     ----------
     image : array_like or iterable of array_like
-        A picture, or the frames of a shot: a list, a video or a generator. The first 8 frames are read.
+        A picture, or the frames of a shot: a list, a video or a generator. Up to 8 frames are read.
     channel_axis : int, optional
         The axis of a picture or frame that holds any number of measured channels, none of which is alpha.
 
@@ -54,14 +56,27 @@ def estimate_noise(image: ArrayLike | Iterable[ArrayLike], *, channel_axis: int 
     """
     if channel_axis is None:
         channel_axis = getattr(image, "channel_axis", None)
-    if hasattr(image, "__array__") and np.ndim(image) < 4:  # type: ignore[arg-type]
-        frames = as_picture(image, channel_axis)[None]  # type: ignore[arg-type]
-    elif isinstance(image, Iterable) and not isinstance(image, str):
-        moved = (channels_last(frame, channel_axis) for frame in itertools.islice(image, FRAMES))
-        frames = np.stack(list(as_frames(moved, min_size=BLOCK // 2, any_channels=channel_axis is not None)))
+    if hasattr(image, "__array__") or hasattr(image, "__array_interface__"):
+        image = np.asarray(image)
+    if isinstance(image, np.ndarray) and image.ndim < 4:
+        frames = as_picture(image, channel_axis)[None]
+    elif isinstance(image, Iterable) and not isinstance(image, str | bytes):
+        frames = _first_frames(image, channel_axis)
     else:
         raise ValueError(f"image must be an array of pixels or frames of them, not {type(image).__name__}")
     return noise_of(frames, None, measured=channel_axis is not None)
+
+
+def _first_frames(shot: Iterable[Any], channel_axis: int | None) -> Array:
+    """The start of a shot. A repeated frame counts once, or its noise would pass for a pattern."""
+    moved = (channels_last(frame, channel_axis) for frame in itertools.islice(shot, FRAMES))
+    held: list[Array] = []
+    for frame in as_frames(moved, min_size=BLOCK // 2, any_channels=channel_axis is not None):
+        if not any(np.array_equal(frame, other) for other in held):
+            held.append(frame)
+        if len(held) * frame.size > SAMPLES:
+            break
+    return np.stack(held)
 
 
 def estimate_sigma(image: ArrayLike) -> float:
@@ -86,12 +101,20 @@ def channels_last(image: ArrayLike, channel_axis: int | None) -> Array:
             f"channel_axis={channel_axis!r} needs a picture of three axes, one of which it names, but the "
             f"shape is {pixels.shape}; a stack of pictures goes to denoise_video"
         )
-    return np.moveaxis(pixels, channel_axis, -1)
+    pixels = np.moveaxis(pixels, channel_axis, -1)
+    check_size(pixels.shape[0], pixels.shape[1], f"with channel_axis={channel_axis}, a channel", BLOCK // 2)
+    return pixels
 
 
 def as_picture(image: ArrayLike, channel_axis: int | None) -> Array:
     """A checked picture with its channels last."""
     pixels = channels_last(image, channel_axis)
+    if channel_axis is None and pixels.ndim == 3 and pixels.shape[2] > 4:
+        raise ValueError(
+            f"image has shape {pixels.shape}, and not HxWxC with 1 to 4 channels; for channels on axis 0 "
+            "or -1, pass channel_axis=0 or -1; for frames, give list(image) to estimate_noise "
+            "or denoise_video"
+        )
     return as_image(pixels, min_size=BLOCK // 2, any_channels=channel_axis is not None)
 
 
@@ -100,9 +123,12 @@ def channels_of(frames: Array) -> Array:
     return np.moveaxis(frames, 3, 0) if frames.ndim == 4 else frames[None]
 
 
-def is_grey(channels: Array) -> bool:
-    """Whether this is grey saved as RGB or RGBA."""
-    return len(channels) in (3, 4) and all(np.array_equal(channels[0], other) for other in channels[1:3])
+def originals_of(channels: Array) -> list[int]:
+    """For each channel, the first that equals it: grey may be saved as RGB, and a stain as magenta."""
+    return [
+        next((k for k in range(index) if np.array_equal(channels[k], channel)), index)
+        for index, channel in enumerate(channels[:3])
+    ] + list(range(3, len(channels)))
 
 
 def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> Noise:
@@ -119,16 +145,17 @@ def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> N
             given[-1] = 0.0
         return Noise.white(given)
     colors, found = channels[: len(channels) - has_alpha], []
-    if is_grey(colors):
-        found = [_one(colors[:1])] * 3
-    elif len(colors) == 3 and _has_palette(colors):
+    originals = originals_of(colors)
+    is_color = originals == [0, 1, 2]
+    if is_color and _has_palette(colors):
         found = [NONE] * 3
-    camera = measure(colors, mixing(3)) if len(colors) == 3 and not found else None
+    camera = measure(colors, mixing(3)) if is_color and not found else None
     if camera and _is_shared(camera.spectra):
         found = [camera._replace(spectra=camera.spectra[[plane]]) for plane in range(3)]
     else:
         camera = None
-    found += [_one(channel[None]) for channel in colors[len(found) :]]
+    for index, original in list(enumerate(originals))[len(found) :]:
+        found.append(_one(colors[index, None]) if original == index else found[original])
     if has_alpha:
         found.append(_alpha(channels[-1:], max(each.sigma for each in found)))
     brightness, levels, spectra, sigmas = zip(*found)

@@ -14,6 +14,7 @@ from .survey import (
     HIGH,
     LOW,
     MIDDLE,
+    TINY,
     Blocks,
     Survey,
     band,
@@ -69,7 +70,8 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
     plain, busier = _pool(bins, white)
     if band(plain[0], FINEST) > DITHER * band(plain[0], MIDDLE):
         return None
-    white |= is_white(plain[0]) and not _has_blotches(plain[0], busier[0])
+    if is_white(plain[0]) or _has_white_colors(plain, rounding):
+        white |= not _has_blotches(plain[0], busier[0])
     brightness, levels = shot_curve(bins, bounds[1]) if white else free_curve(bins)
 
     # With the curve divided out, a second survey gives the spectra.
@@ -98,6 +100,12 @@ def _has_white_bins(bins: Survey, rounding: float) -> bool:
     """The shape of noise is the same at every brightness, so a few bins that are plainly white settle it."""
     middle, fine = (band(bins.plain[:, 0], f) for f in (MIDDLE, FINEST))
     return bool(np.average((middle < WHITE * fine) & (fine > rounding**2), weights=bins.pixels) > 0.15)
+
+
+def _has_white_colors(plain: Array, rounding: float) -> bool:
+    """Texture can hide white noise in brightness, but seldom in the colour differences too."""
+    (luma, *fine), (_, *middle) = band(plain, FINEST), band(plain, MIDDLE)
+    return bool(fine and max(middle) < WHITE * min(fine) and min(fine) > max(luma / 2, rounding**2))
 
 
 def _has_blotches(plain: Array, busier: Array) -> bool:
@@ -148,7 +156,7 @@ def _white(plain: Array, busier: Array, least: float = 0.5) -> Array:
     frequencies that shows in the finest. Where most of the finest is texture, nothing can be measured.
     """
     (fine, middle), more = (band(plain, f) for f in (FINEST, MIDDLE)), busier - plain
-    leak = np.clip(band(more, FINEST) / max(band(more, MIDDLE), 1e-30), 0, 0.1)
+    leak = np.clip(band(more, FINEST) / max(band(more, MIDDLE), TINY), 0, 0.1)
     variance = fine - leak * max(middle - fine, 0) / (1 - leak)
     size = math.isqrt(len(plain))
     return np.full((size, size), math.sqrt(variance) if variance > least * fine else 0.0)
@@ -158,5 +166,5 @@ def _coloured(plain: Array) -> Array:
     """The amplitudes, smoothed, and levelled off at the low frequencies that the picture itself fills."""
     size = math.isqrt(len(plain))
     power = np.where(radii(size) < 1.2, band(plain, (1.2, 2.9)), plain).reshape(size, size)
-    power = np.exp(ndimage.gaussian_filter(np.log(power + 1e-30), 0.8, mode="nearest"))
+    power = np.exp(ndimage.gaussian_filter(np.log(power + TINY), 0.8, mode="nearest"))
     return np.sqrt(power)

@@ -17,6 +17,7 @@ from .clipping import variance_left
 
 # Bands of frequency, where 16 is half a cycle a pixel.
 LOW, MIDDLE, HIGH, FINEST = (1.9, 4), (4, 8), (9, 13), (14, 30)
+TINY = 1e-100  # a power far below any that float32 pixels can have
 BLOCK = 16
 N_BLOCKS = 4000
 PLAIN = 1 / 8  # the share of a bin's blocks that is read
@@ -60,7 +61,7 @@ def radii(size: int) -> Array:
 def band(powers: Array, frequencies: tuple[float, float]) -> Array:
     """The mean power between two frequencies."""
     radius = radii(math.isqrt(powers.shape[-1]))
-    return powers[..., (frequencies[0] <= radius) & (radius < frequencies[1])].mean(axis=-1) + 1e-30
+    return powers[..., (frequencies[0] <= radius) & (radius < frequencies[1])].mean(axis=-1) + TINY
 
 
 def cut(channels: Array) -> Array:
@@ -124,7 +125,7 @@ def describe(blocks: Array, rotation: Array, pixels: float, bounds: tuple[float,
 def _speckle(waves: Array) -> float:
     if len(waves) == 1:
         return 0.0
-    luma = np.square(waves[0]).sum(axis=1) + 1e-30
+    luma = np.square(waves[0]).sum(axis=1) + TINY
     own = np.square(waves[1:]).sum(axis=2) - (waves[1:] * waves[0]).sum(axis=2) ** 2 / luma
     return math.sqrt(max(np.median(own.min(axis=0) / luma), 0))
 

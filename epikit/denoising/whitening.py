@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..basics.image import Array
 from .clipping import unclip
-from .estimate import channels_of, is_grey, noise_of
+from .estimate import channels_of, noise_of, originals_of
 from .noise import Noise, mixing
 from .survey import LOW, MIDDLE, band
 
@@ -24,6 +24,8 @@ BEND = 0.3  # the power of a camera's curve that is evened out; more would bend 
 SMOOTH = 0.5  # an area whose whole range is below this many levels of noise has none
 RISE = 1.7  # noise grows no more than this from middle to low frequencies; the rest is the picture
 ALIKE = 0.6  # the correlation of two channels' detail above which they are denoised together
+GROUND = 0.3  # the least share of a cell of text that is its spotless ground
+INK = 6  # the least contrast of text, in levels of noise
 CELL = 8  # the side of the squares in which quiet areas are found
 
 
@@ -84,21 +86,20 @@ class Whitener:
 
     noise: Noise
     families: list[list[int]]
-    grey: bool
 
     @classmethod
     def of(cls, frames: Array, sigma: float | Noise | None, *, measured: bool = False) -> "Whitener":
         """For checked frames, with `sigma` as users give it. With `measured`, a `channel_axis` was given."""
         noise, channels = noise_of(frames, sigma, measured=measured), channels_of(frames)
-        grey, noisy = is_grey(channels), []
+        originals, noisy = originals_of(channels), []
         for index, channel in enumerate(channels):
             least, most = channel.min(), channel.max()
             faintest = max(1e-7 * max(most, -least), np.finfo(np.float32).tiny)  # that float32 can hold
-            if least < most and noise.sigmas[index] > faintest and not (grey and index in (1, 2)):
+            if least < most and noise.sigmas[index] > faintest and originals[index] == index:
                 noisy.append(index)
         if noisy[:3] == [0, 1, 2] and (noise.opponent or (noisy == [0, 1, 2] and not measured)):
-            return cls(noise, [[0, 1, 2], *([index] for index in noisy[3:])], grey)
-        return cls(noise, _families(channels, noisy, noise), grey)
+            return cls(noise, [[0, 1, 2], *([index] for index in noisy[3:])])
+        return cls(noise, _families(channels, noisy, noise))
 
     def whiten(self, frames: Array) -> list[Array]:
         """For each family, float32 planes x frames x height x width with white noise of level 1."""
@@ -127,8 +128,9 @@ class Whitener:
             for index, plane in zip(family, planes):
                 cleaned = unstabilize(plane, *self._curve(index)).clip(least, most)
                 np.copyto(channels[index], cleaned, where=noisy)
-        if self.grey and is_grey(channels_of(frames)):
-            channels[1:3] = channels[0]
+        for index, original in enumerate(originals_of(channels_of(frames))):
+            if original != index:
+                channels[index] = channels[original]
         return result
 
     def _shared(self, family: list[int]) -> bool:
@@ -183,6 +185,12 @@ def _quiet(channel: Array, brightness: Array, levels: Array) -> Array:
     padded = np.pad(channel, [(0, 0), (0, -height % CELL), (0, -width % CELL)], "symmetric")
     rows = padded.reshape(frames, -1, CELL, padded.shape[2])
     least, most = (f(f(rows, 2).reshape(frames, rows.shape[1], -1, CELL), 3) for f in (np.min, np.max))
-    cells = most - least <= SMOOTH * np.interp(least, brightness, levels)
-    cells = ndimage.grey_closing(ndimage.grey_opening(cells, (1, 1, 3)), (1, 5, 5))
+    flat = most - least <= SMOOTH * np.interp(least, brightness, levels)
+    cells = ndimage.grey_closing(ndimage.grey_opening(flat, (1, 1, 3)), (1, 5, 5))
+    # Dense text leaves no cell flat, but many of its pixels equal their neighbours, which noise forbids.
+    same = (padded == np.roll(padded, 1, axis=1)) & (padded == np.roll(padded, 1, axis=2))
+    ground = same.reshape(rows.shape).sum(2, np.uint8).reshape(*flat.shape, CELL).sum(3) > GROUND * CELL**2
+    text, around = ground & (most - least > INK * levels.max()), (1, 3, 3)
+    page = ndimage.grey_erosion(ndimage.grey_closing(text | (ground & flat), around), around)
+    cells |= page & ndimage.grey_dilation(text, around)
     return cells.repeat(CELL, 1).repeat(CELL, 2)[:, :height, :width]

@@ -225,6 +225,8 @@ def test_the_record_draws_itself(picture):
     [
         (SMALL, {"channel_axis": 0}, "three axes"),
         (PORTRAIT, {"channel_axis": 3}, "three axes"),
+        (np.zeros((6, 4, 50)), {"channel_axis": 0}, "4x50 pixels; the minimum"),
+        (np.zeros((6, 50, 50)), {}, r"pass channel_axis=0.*list\(image\)"),
         (PORTRAIT, {"sigma": estimate_noise(SMALL)}, "describes 1 channels, but there are 3"),
     ],
 )
@@ -247,3 +249,47 @@ def test_unclipped_noise_is_left_alone():
 def test_blotches_over_white_noise_are_noise_too():
     blotches = ndimage.gaussian_filter(normal(SMALL.shape, 50, 1), 1.2)
     assert gain(SMALL, SMALL + blotches + normal(SMALL.shape, 5)) > 2
+
+
+def test_repeated_frames_keep_their_noise():
+    frames = [SMALL + normal(SMALL.shape, 12, seed // 2) for seed in range(4)]
+    assert 255 * estimate_noise(frames).sigma == pytest.approx(12, rel=0.05)
+
+
+def test_few_large_frames_are_read(monkeypatch):
+    monkeypatch.setattr("epikit.denoising.estimate.SAMPLES", 2 * SMALL.size)
+    frames = (SMALL + normal(SMALL.shape, 12, seed) for seed in range(8))
+    estimate_noise(frames)
+    assert len(list(frames)) == 5
+
+
+def test_a_pillow_image_is_a_picture():
+    photo = photograph(PORTRAIT)
+    assert estimate_noise(Image.fromarray(photo)).sigmas == estimate_noise(photo).sigmas
+
+
+@pytest.mark.parametrize("picture", [photograph(PORTRAIT) / 255, photons(SMALL, 50)])
+def test_the_unit_of_brightness_does_not_matter(picture):
+    unit = 2.0**-70
+    assert estimate_sigma(picture * unit) / unit == pytest.approx(estimate_sigma(picture), rel=1e-3)
+
+
+@pytest.mark.parametrize("color", [(1, 1, 0), (1, 0, 1), (0, 1, 1)])
+def test_a_stain_shown_in_two_channels_is_cleaned_as_one(color):
+    stain = photons(SMALL[:96, :96], 50)
+    np.testing.assert_array_equal(denoise(stain[..., None] * color), denoise(stain)[..., None] * color)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_white_noise_on_a_busy_colour_picture_is_white(seed):
+    busy = samples.image("astronaut")[30:158, 150:278] / 255
+    noise = estimate_noise(busy + normal(busy.shape, 13, seed))
+    assert noise.kind == "white" and 255 * noise.sigma == pytest.approx(13, rel=0.1)
+
+
+@pytest.mark.parametrize("paper", [255, 30])
+def test_dense_text_beside_a_noisy_photo_is_kept(paper):
+    text, photo = page(paper=paper)[:160] / np.float32(255), SMALL + normal(SMALL.shape, 15)
+    cleaned = denoise(np.hstack([text, photo]), 15 / 255)
+    np.testing.assert_array_equal(cleaned[:, :184], text[:, :184])
+    assert psnr(SMALL, cleaned[:, 200:]) > psnr(SMALL, photo) + 6
