@@ -1,4 +1,4 @@
-"""Print the tables of docs/noise.md. The `bm3d` table needs the `peers` group, and about ten minutes."""
+"""Print the tables of docs/noise.md. The `bm3d` table needs the `peers` group, and about twenty minutes."""
 
 from functools import partial
 from pathlib import Path

@@ -16,8 +16,8 @@ from .estimate import channels_of, noise_of, originals_of
 from .noise import Noise, mixing
 from .survey import LOW, MIDDLE, band
 
-STRENGTH = 1.1  # real noise has heavier tails than a Gaussian, so it is taken to be this much stronger
-COLOR_STRENGTH = 1.5  # likewise in colour differences, where there is little detail to lose
+STRENGTH = 1.2  # real noise has heavier tails than a Gaussian, so it is taken to be this much stronger
+COLOR_STRENGTH = 1.6  # likewise in colour differences, where there is little detail to lose
 FLOOR = 0.35  # no frequency is raised further than this share of the strongest, or edges would ring
 COLOR_FLOOR = 0.6  # likewise in colour differences
 BEND = 0.3  # the power of a camera's curve that is evened out; more would bend the colours apart
