@@ -235,7 +235,7 @@ class Epitome:
 
     def __repr__(self) -> str:
         return (
-            f"Epitome: {self.fraction:.1%} of {self.shape[0]}x{self.shape[1]} pixels, plus "
+            f"Epitome: {self.fraction:.1%} of a picture {self.shape[1]} wide and {self.shape[0]} high, plus "
             f"{self.scale**-2:.0%} for the low image, give {self.history[-1].psnr:.1f} dB by the "
             f"{'paper' if self.paper else 'default'} method. Growth stopped because {REASONS[self.reason]}."
         )
