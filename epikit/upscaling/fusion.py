@@ -21,7 +21,7 @@ INHERITED = 0.05  # added to that of an earlier result, for its part that no ref
 NEAREST = 0.4  # a blend's error, as a share of its nearest atom's
 BLURRY = 0.03  # and more for each unit of scale above 2, since a blend loses what its patch cannot show
 FITS_NOISE = 5.0  # and more for the noise's share of that band, since a blend fits a codec's errors too
-DOUBT = 0.05  # what is left of a weight on a frame that is aliased or noisy in an unknown way
+DOUBT = 0.05  # what is left of a reference's weight on a frame that is aliased or noisy in an unknown way
 UNSEEN = 1e-3  # detail is unseen if less of its energy than this reaches the finest band
 ROUNDING = 3.0  # and so is what stays below this many times the rounding error
 RELATED, UNRELATED = 0.3, 0.7  # errors over a wide window that mean the same scene, and another
@@ -66,7 +66,7 @@ def weight(error: Array, share: Array, frame: Frame, credit: Array | float = 1.0
     floor = np.float32(1e-4 * frame.finest.mean() + 1e-20)
     ratio = (NO_DETAIL * frame.finest + floor) / (error + INHERITED * (1 - share) * frame.finest + floor)
     if frame.noise is None:
-        ratio *= DOUBT + (1 - DOUBT) * frame.cleanness
+        ratio *= frame.cleanness + (1 - frame.cleanness) * DOUBT * share
     return credit * ratio * np.square(np.minimum(ratio, 1)) + np.float32(1e-9)
 
 

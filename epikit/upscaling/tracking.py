@@ -88,7 +88,7 @@ def advance(
         guesses.append(embedded(sources, shares, frame, options))
     guesses = guesses and [vouched(mix(guesses, frame), frame)]
     lacking = frame.average(1 / (1 + guesses[0].weight)) if guesses else 1.0
-    if final and (lacking > LACKING or options.rounds > 1):
+    if final and (lacking > LACKING or not keys or options.rounds > 1):
         plain = own_detail(frame, options, thorough=not carried and lacking > 1 - LACKING)
     else:
         plain = np.zeros_like(frame.base)

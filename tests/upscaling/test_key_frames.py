@@ -147,3 +147,11 @@ def test_a_bad_key_frame_is_named(picture):
     for keys, cause in ({-1: picture}, "index"), ({"a": picture}, "index"), ({0: picture * 1.0}, "/ 255"):
         with pytest.raises(ValueError, match=cause):
             next(upscale_video([downscale(picture)], keys))
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+def test_no_frame_of_a_focus_pull_is_below_bicubic(keyed):
+    frames = [ndimage.gaussian_filter(frame, t / 2) for t, frame in enumerate(slide("camera", 8, 1))]
+    lows = [rounded(downscale(frame)) for frame in frames]
+    for frame, low, large in zip(frames, lows, upscale_video(lows, {0: frames[0]} if keyed else None)):
+        assert psnr(frame, large) > psnr(frame, bicubic(low)) - 0.1
