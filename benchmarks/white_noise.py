@@ -176,7 +176,7 @@ def video(data):
     for name, method in methods.items():
         list(method(noisy[0][:2, :64, :64]))
         found[name] = timed(lambda method=method: [list(method(clip)) for clip in noisy])
-    found["bm3dcpu, 4 frames either way"] = bm3dcpu.run(noisy, 25, 4, 9, radius=4)
+    found["bm3dcpu"] = bm3dcpu.run(noisy, 25, 3, 16, radius=1)  # wider radii score lower
     return [
         {"method": name}
         | {key: score(truth, result) for (key, truth), result in zip(truths.items(), results)}
