@@ -189,8 +189,12 @@ def _quiet(channel: Array, brightness: Array, levels: Array) -> Array:
     cells = ndimage.grey_closing(ndimage.grey_opening(flat, (1, 1, 3)), (1, 5, 5))
     # Dense text leaves no cell flat, but many of its pixels equal their neighbours, which noise forbids.
     same = (padded == np.roll(padded, 1, axis=1)) & (padded == np.roll(padded, 1, axis=2))
-    ground = same.reshape(rows.shape).sum(2, np.uint8).reshape(*flat.shape, CELL).sum(3) > GROUND * CELL**2
-    text, around = ground & (most - least > INK * levels.max()), (1, 3, 3)
-    page = ndimage.grey_erosion(ndimage.grey_closing(text | (ground & flat), around), around)
+    ground = same.reshape(rows.shape).sum(2, np.uint8).reshape(*flat.shape, CELL).sum(3) / CELL**2
+    plain, around = ground > GROUND, (1, 3, 3)
+    text = plain & (most - least > INK * levels.max())
+    page = ndimage.grey_erosion(ndimage.grey_closing(text | (plain & flat), around), around)
     cells |= page & ndimage.grey_dilation(text, around)
+    # A small object on a black ground, such as a masked cell, is no text if it is grainy throughout.
+    grainy = ndimage.grey_opening(~flat & (ground < GROUND / 3), (1, 2, 1))  # taller than small print
+    cells &= flat | ~ndimage.grey_dilation(grainy, around)
     return cells.repeat(CELL, 1).repeat(CELL, 2)[:, :height, :width]

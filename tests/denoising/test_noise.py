@@ -293,3 +293,9 @@ def test_dense_text_beside_a_noisy_photo_is_kept(paper):
     cleaned = denoise(np.hstack([text, photo]), 15 / 255)
     np.testing.assert_array_equal(cleaned[:, :184], text[:, :184])
     assert psnr(SMALL, cleaned[:, 200:]) > psnr(SMALL, photo) + 6
+
+
+def test_small_noisy_objects_on_black_are_cleaned():
+    down, across = np.mgrid[:160, :160] % 53 - 26
+    cells = 0.5 * (np.hypot(down, across) < 12)
+    assert gain(cells, cells + (cells > 0) * normal(cells.shape, 10), sigma=10 / 255) > 3
