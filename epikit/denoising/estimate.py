@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from ..basics.frames import as_frames
 from ..basics.image import Array, as_image, as_level, check_size
@@ -144,7 +145,7 @@ def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> N
         if has_alpha and sigma and _alpha(channels[-1:], float(sigma)) is NONE:
             given[-1] = 0.0
         return Noise.white(given)
-    colors, found = channels[: len(channels) - has_alpha], []
+    colors, found = _without_lace(channels) if has_alpha else channels, []
     originals = originals_of(colors)
     is_color = originals == [0, 1, 2]
     if is_color and _has_palette(colors):
@@ -160,6 +161,14 @@ def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> N
         found.append(_alpha(channels[-1:], max(each.sigma for each in found)))
     brightness, levels, spectra, sigmas = zip(*found)
     return Noise(brightness, levels, tuple(stack[0] for stack in spectra), camera is not None, sigmas)
+
+
+def _without_lace(channels: Array) -> Array:
+    """The colours, blanked where pixels that alpha has erased lie so thick that they would pass for noise."""
+    colors, hidden = channels[:-1], channels[-1] == 0
+    if not hidden.any() or np.ptp(colors[:, hidden], axis=1).any():
+        return colors
+    return colors * ~ndimage.grey_closing(hidden, (1, BLOCK // 2 - 1, BLOCK // 2 - 1))
 
 
 def _has_palette(colors: Array) -> bool:

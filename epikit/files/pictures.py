@@ -67,13 +67,12 @@ def _open(file: Path, stack: ExitStack) -> Any:
         if tiff.is_ome and len(set(re.findall(r'FileName="(.*?)"', tiff.ome_metadata or ""))) > 1:
             tiff = stack.enter_context(tifffile.TiffFile(file, is_ome=False, is_imagej=False))  # one of a set
         return Tiff(file, tiff)
-    image = _with_pillow(file)
+    if image := _with_pillow(file):
+        stack.enter_context(image)
+        check_size(image.height, image.width, str(file))
+    _png_colors(file)  # for its check
     if image is None:
-        _png_colors(file)
         return Deep(file, stack, None)
-    stack.enter_context(image)
-    check_size(image.height, image.width, str(file))
-    _png_colors(file)
     # libjpeg reports only its first warning, which may be a harmless one.
     if image.format == "JPEG" and file.read_bytes().find(b"\xff\xd9", image.fp.tell()) < 0:
         raise EOFError("its end is missing")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..basics.image import Array
 
-NO_UNIT, INCH, CENTIMETRE = 1, 2, 3
+INCH, CENTIMETRE = 2, 3
 ORIENTATION, EXIF_FOLDER, GPS_FOLDER = 274, 34665, 34853
 # EXIF's tags for the description, make, model, software, date, artist and copyright.
 TEXTS = (270, 271, 272, 305, 306, 315, 33432)

@@ -299,3 +299,9 @@ def test_small_noisy_objects_on_black_are_cleaned():
     down, across = np.mgrid[:160, :160] % 53 - 26
     cells = 0.5 * (np.hypot(down, across) < 12)
     assert gain(cells, cells + (cells > 0) * normal(cells.shape, 10), sigma=10 / 255) > 3
+
+
+@pytest.mark.parametrize("ground", [0, 1])
+def test_colours_erased_by_a_dithered_alpha_are_no_noise(ground):
+    shown = np.random.default_rng(0).random((*SMALL.shape, 1)) > 0.5
+    assert estimate_noise(np.dstack([np.where(shown, PORTRAIT / 255, ground), shown])).kind == "none"
