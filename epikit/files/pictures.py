@@ -22,6 +22,21 @@ from .tags import EXIF_FOLDER, GPS_FOLDER, ORIENTATION, TEXTS, Tags
 from .tiff import Tiff, is_tiff
 
 PILLOW_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "PPM", "AVIF", "HEIF")
+# Formats that hold no clip, though FFmpeg would play most of them as one.
+OTHER_STILLS = (
+    ".bmp",
+    ".dpx",
+    ".exr",
+    ".hdr",
+    ".jp2",
+    ".jxl",
+    ".pbm",
+    ".pfm",
+    ".pgm",
+    ".pnm",
+    ".ppm",
+    ".tga",
+)
 COLOR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
 UNKNOWN = "it has a format that we do not know, or is cut short"
 LINEAR = {b"gAMA": struct.pack(">I", 100_000)}
@@ -55,8 +70,10 @@ def is_picture(file: Path) -> bool:
         start = content.read(25)
     is_jpeg = start.startswith(b"\xff\xd8") and file.suffix.lower() not in (".mjpeg", ".mjpg")
     is_heif = start[4:12] in (b"ftypavif", b"ftypavis", b"ftypheic", b"ftypheix", b"ftypmif1")
-    is_png = start.startswith(b"\x89PNG") and start[24:] != b"\x10"  # only FFmpeg animates 16 bits
-    return is_jpeg or is_heif or is_png or start[:4] == b"GIF8" or start[8:12] == b"WEBP" or is_tiff(file)
+    if start.startswith(b"\x89PNG"):  # only FFmpeg animates 16 bits
+        return start[24:] != b"\x10" or b"acTL" not in file.read_bytes().partition(b"IDAT")[0]
+    is_other = start[:4] == b"GIF8" or start[8:12] == b"WEBP" or file.suffix.lower() in OTHER_STILLS
+    return is_jpeg or is_heif or is_other or is_tiff(file)
 
 
 def _open(file: Path, stack: ExitStack) -> Any:

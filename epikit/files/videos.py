@@ -20,7 +20,7 @@ from .paths import existing
 
 DEFAULT_FPS = 25.0
 NAMED_SIZES = {"qcif": (176, 144), "cif": (352, 288), "4cif": (704, 576)}
-STILLS = (*FORMATS, ".apng", ".avif", ".dpx", ".gif", ".heic", ".heif", ".jp2", ".jxl", ".pbm", ".tga")
+STILLS = sorted({*FORMATS, *pictures.OTHER_STILLS, ".apng", ".avif", ".gif", ".heic", ".heif"})
 
 
 @dataclass(frozen=True)

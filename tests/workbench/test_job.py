@@ -78,3 +78,10 @@ def test_paint_belongs_to_one_picture(tmp_path):
     bench.picker.receive({"path": str(source)})
     bench.action.button.click()
     assert "first paint over" in bench.action.message.value and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("suffix", [".png", ".pgm", ".bmp", ".exr"])
+def test_a_picture_of_any_format_and_depth_stays_a_picture(tmp_path, suffix):
+    epikit.write_image(source := tmp_path / f"a{suffix}", np.random.default_rng(0).random((32, 32)))
+    result = Job(effort="fast").run(source, tmp_path).file
+    assert result.suffix == suffix and epikit.read_image(result).dtype == epikit.read_image(source).dtype
