@@ -52,10 +52,12 @@ class Frame:
 
     @cached_property
     def cleanness(self) -> float:
-        if not self.guard:
-            return 1.0
-        above_rounding = np.interp(self.finest.mean() / (self.rounding + 1e-30), (4, 16), (0, 1))
-        return float(above_rounding) * cleanness(self.low, self.degradation.expected)
+        return self.clarity * cleanness(self.low, self.degradation.expected) if self.guard else 1.0
+
+    @cached_property
+    def clarity(self) -> float:
+        """From 0 if the finest band holds little but the errors of rounding, to 1."""
+        return float(np.interp(self.finest.mean() / (self.rounding + 1e-30), (4, 16), (0, 1)))
 
     @cached_property
     def noisiness(self) -> float:

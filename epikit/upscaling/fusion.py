@@ -66,7 +66,7 @@ def weight(error: Array, share: Array, frame: Frame, credit: Array | float = 1.0
     floor = np.float32(1e-4 * frame.finest.mean() + 1e-20)
     ratio = (NO_DETAIL * frame.finest + floor) / (error + INHERITED * (1 - share) * frame.finest + floor)
     if frame.noise is None:
-        ratio *= frame.cleanness + (1 - frame.cleanness) * DOUBT * share
+        ratio *= frame.cleanness + (1 - frame.cleanness) * DOUBT * frame.clarity * share
     return credit * ratio * np.square(np.minimum(ratio, 1)) + np.float32(1e-9)
 
 
