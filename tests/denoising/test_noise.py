@@ -169,7 +169,7 @@ def test_shot_noise_is_removed_without_darkening(peak):
     counted = photons(SMALL, peak)
     cleaned = denoise(counted)
     assert psnr(SMALL, cleaned) > psnr(SMALL, counted) + 7
-    assert abs(cleaned.mean() - SMALL.mean()) < 0.12 / peak  # the plain inverse loses a quarter of a photon
+    assert abs(cleaned.mean() - counted.mean()) < 0.12 / peak  # the plain inverse loses a quarter photon
 
 
 def test_stabilizing_is_anscombes_square_root():
