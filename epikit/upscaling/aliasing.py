@@ -14,6 +14,26 @@ from ..basics.image import Array
 BLOCK, BLOCKS = 16, 250  # the side of a block whose spectrum is taken, and about how many
 CLEAN = 0.26, 0.46, 0.5  # `symptoms` of photos that Lanczos or bicubic reduced stay below these
 CERTAIN = 1.6, 1.3, 2.0  # times as much leaves no doubt
+STRIPED = 0.85, 0.95  # the share of the power in eight frequencies, from where doubt begins to where it is full
+
+
+def _powers(low: Array) -> Array:
+    """The power spectra of tapered blocks."""
+    grey = grey_plane(low)[0]
+    step = max(BLOCK // 2, int(np.sqrt(grey.size / BLOCKS)))
+    blocks = sliding_window_view(grey, (BLOCK, BLOCK))[::step, ::step].reshape(-1, BLOCK, BLOCK)  # type: ignore[call-overload]
+    taper = np.hanning(BLOCK + 2)[1:-1].astype(np.float32)
+    spectra = fft.rfft2((blocks - blocks.mean(axis=(1, 2), keepdims=True)) * np.outer(taper, taper))
+    return np.asarray(np.square(abs(spectra), dtype=float) + 1e-30)
+
+
+def stripedness(low: Array) -> float:
+    """1 if the frame is one fine wave. Nothing in it then says whether that is the alias of a finer one."""
+    if min(low.shape[1:]) < BLOCK:
+        return 0.0
+    power = _powers(low).mean(axis=0)
+    fine = np.hypot(*np.meshgrid(fft.rfftfreq(BLOCK), fft.fftfreq(BLOCK))) > 0.13
+    return float(np.interp(np.sort(power[fine])[-8:].sum() / power.sum(), STRIPED, (0, 1)))
 
 
 def symptoms(low: Array) -> Array:
@@ -21,14 +41,9 @@ def symptoms(low: Array) -> Array:
 
     These are geometric means over blocks, which count as they are detailed.
     """
-    grey = grey_plane(low)[0]
-    if min(grey.shape) < BLOCK:
+    if min(low.shape[1:]) < BLOCK:
         return np.zeros(3)
-    step = max(BLOCK // 2, int(np.sqrt(grey.size / BLOCKS)))
-    blocks = sliding_window_view(grey, (BLOCK, BLOCK))[::step, ::step].reshape(-1, BLOCK, BLOCK)  # type: ignore[call-overload]
-    taper = np.hanning(BLOCK + 2)[1:-1].astype(np.float32)
-    spectra = fft.rfft2((blocks - blocks.mean(axis=(1, 2), keepdims=True)) * np.outer(taper, taper))
-    power = np.square(abs(spectra), dtype=float) + 1e-30
+    power = _powers(low)
     least, most = np.sort(np.meshgrid(fft.rfftfreq(BLOCK), abs(fft.fftfreq(BLOCK))), axis=0)
     upper = least > 0.4, most == 0.5, most > 0.3
     lower = (least > 0.3) & (most < 0.4), most == 0.375, (most > 0.1) & (most < 0.3)
@@ -39,4 +54,4 @@ def symptoms(low: Array) -> Array:
 def cleanness(low: Array, expected: tuple[float, ...] = CLEAN) -> float:
     """From 1 if no symptom is above what is `expected` of the scene, to 0 if one is far above."""
     excess = (symptoms(low) / expected - 1) / (np.array(CERTAIN) - 1)
-    return float(np.clip(1 - excess.max(), 0, 1))
+    return float(np.clip(1 - excess.max(), 0, 1 - stripedness(low)))
