@@ -81,7 +81,7 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
     unit = math.sqrt(variances.mean()) / (gain * max(bounds[1], -bounds[0]))
     trust = _trust(even[0], more[0], unit, blocks.speckle)
     # The fewer the pixels, the more of the finest frequencies must be noise.
-    least = min(0.8, 0.6 + 15 / math.sqrt(len(blocks.brightness) * blocks.pixels)) * blocks.gaussian
+    least = min(0.72, 0.6 + 15 / math.sqrt(len(blocks.brightness) * blocks.pixels)) * blocks.gaussian
     if blocks.gaussian and white:  # JPEG may have coloured the chroma alone
         chroma = [_white(p, b) if is_white(p) else _coloured(p) for p, b in zip(even[1:], more[1:])]
         spectra = [_white(even[0], more[0], least), *chroma]

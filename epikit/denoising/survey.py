@@ -21,7 +21,7 @@ TINY = 1e-100  # a power far below any that float32 pixels can have
 BLOCK = 16
 N_BLOCKS = 4000
 PLAIN = 1 / 8  # the share of a bin's blocks that is read
-LEAST_PIXELS = 3000  # that are read, if the picture has them
+LEAST_PIXELS = 1000  # that are read, if the picture has them
 PIXELS_PER_BIN = 4500
 MAX_BINS = 12
 CHI_MEDIAN = 0.455  # of a squared unit normal
@@ -66,7 +66,8 @@ def band(powers: Array, frequencies: tuple[float, float]) -> Array:
 
 def cut(channels: Array) -> Array:
     """A grid of blocks from channels x frames x height x width, as channels x blocks x side x side."""
-    size = BLOCK if min(channels.shape[2:]) >= 2 * BLOCK else BLOCK // 2
+    roomy = min(channels.shape[2:]) >= 2 * BLOCK and math.prod(channels.shape[2:]) > (6 * BLOCK) ** 2
+    size = BLOCK if roomy else BLOCK // 2  # a small picture may have no plain area of 16x16
     stride = max(1, math.isqrt(channels[0].size // N_BLOCKS)) | 1  # odd, to meet JPEG's grid in every phase
     windows = sliding_window_view(channels, (size, size), axis=(2, 3))[:, :, ::stride, ::stride]
     return windows.reshape(len(channels), -1, size, size)
