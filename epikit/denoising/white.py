@@ -101,13 +101,15 @@ def remove_white_noise(
     """
     noisy, estimate = planes.copy(), planes
     for number, settings in enumerate(progress(options.schedule(planes.shape), "denoising, rounds")):
-        if number == 0 and (epitome or n_epitomes):
-            estimate = _sparse(planes, epitome, n_epitomes, random_state)
-            continue
         noisy -= estimate
         noisy *= np.float32(settings.keep)
         noisy += estimate
         estimate = run_round(noisy, estimate, settings, number)
+        if number == 0 and (epitome or n_epitomes):
+            removed = planes - _sparse(planes, epitome, n_epitomes, random_state)
+            if options.rounds != 0:  # the presets expect as much noise as the first round leaves
+                removed *= min(1.0, float((planes - estimate).std()) / (float(removed.std()) or 1))
+            estimate = planes - removed
     return estimate
 
 
