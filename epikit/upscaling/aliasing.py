@@ -14,7 +14,7 @@ from ..basics.image import Array
 BLOCK, BLOCKS = 16, 250  # the side of a block whose spectrum is taken, and about how many
 CLEAN = 0.26, 0.46, 0.5  # `symptoms` of photos that Lanczos or bicubic reduced stay below these
 CERTAIN = 1.6, 1.3, 2.0  # times as much leaves no doubt
-STRIPED = 0.85, 0.95  # the share of the power in eight frequencies, from where doubt begins to where it is full
+STRIPED = 0.85, 0.95  # shares of the power in eight frequencies, at which doubt begins and is full
 
 
 def _powers(low: Array) -> Array:
