@@ -18,6 +18,7 @@ DECIMAL = re.compile(r" *([-+]?\d+\.\d+)")
 SCRATCH = re.compile(r"\S*/epikit-nbval-\w+")  # refresh.py also writes ... for the folder that it runs in
 CHECKS = Path(__file__).parent / "tests" / "notebooks" / "checks.py"
 
+collect_ignore = ["tests/notebooks/claims"]  # they run after a notebook, and are no modules
 os.environ["TQDM_DISABLE"] = "1"  # whether a bar appears depends on the machine's speed
 
 

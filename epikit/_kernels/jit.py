@@ -16,7 +16,7 @@ def kernel(function: Callable[..., Any], **changes: Any) -> Any:
     options: dict[str, Any] = {"nogil": True, "fastmath": _FREEDOMS, "error_model": "numpy", **changes}
     try:
         return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # there is no folder to cache in, so each session compiles anew
+    except RuntimeError:  # there is no folder to cache in, so each process compiles anew
         return numba.njit(**options)(function)
 
 

@@ -103,7 +103,7 @@ class _Slot:
 
         if self._box is None:
             self._box = widgets.HBox([widgets.FloatProgress(max=1), widgets.Label()])
-            if self._output is None:
+            if self._output is None or not self._in_cell():  # a button's output area ignores updates
                 self._output = display(self._box, display_id=True)
                 self._start = time.monotonic() - DELAY
             else:
@@ -117,9 +117,12 @@ class _Slot:
                 widget.close()
             self._box = None
 
+    def _in_cell(self) -> bool:
+        return bool(self._shell.get_parent()["msg_type"] == "execute_request")
+
     def _end_cell(self) -> None:
         self.hide()
-        if self._output is not None and self._shell.get_parent()["msg_type"] == "execute_request":
+        if self._output is not None and self._in_cell():
             # An output cannot be taken back, and JupyterLab shows an empty one as a blank strip.
             self._output.update({"text/plain": f"(took {time.monotonic() - self._start:.0f} s)"}, raw=True)
         self._output = None

@@ -194,6 +194,7 @@ def use_the_playground(reader):
     with reader.redrawn():
         reader.type_path("a picture", '"later.jpg"')
     reader.slide("error allowed")
+    reader.page.wait_for_timeout(1000 * DOUBLE_CLICK)  # or the click would count as the last one's twin
     reader.button("Save at full size").dblclick()
     reader.is_told(f"Saved {results / '00_upscale.png'}")
     reader.slide("error allowed")  # by now a second save would be done
