@@ -4,10 +4,12 @@ import functools
 import io
 import itertools
 import time
+import timeit
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import numba
 import numpy as np
 from PIL import Image, ImageDraw
 from released import released
@@ -341,6 +343,22 @@ def speed(data_dir):
     return rows
 
 
+def fast(data_dir):
+    """City's frames 2 to 15 from a 10% epitome: effort="fast" beside release 0.1, best of three."""
+    frames = vid4(data_dir, "city")[:15]
+    lows = [rounded(downscale(frame, 2)) for frame in frames[1:]]
+    methods = [
+        functools.partial(released.upscale_video, lows, released.factorize(frames[0])),
+        functools.partial(upscale_video, lows, epikit.factorize(frames[0]), effort="fast"),
+    ]
+    quality, rows = mean_psnr(frames[1:], list(methods[1]()), border=4), []
+    for threads in 1, numba.config.NUMBA_NUM_THREADS:
+        numba.set_num_threads(threads)
+        before, now = (min(timeit.repeat(lambda m=m: list(m()), number=1, repeat=3)) for m in methods)
+        rows.append({"threads": threads, "dB": quality, "times as fast as release 0.1": before / now})
+    return rows
+
+
 CLOCK = time.perf_counter
 TABLES = {
     "both": key_frames,
@@ -352,6 +370,7 @@ TABLES = {
     "filters": filters,
     "hostile": hostile,
     "speed": speed,
+    "fast": fast,
 }
 
 if __name__ == "__main__":
