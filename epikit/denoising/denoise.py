@@ -7,11 +7,10 @@ from numpy.typing import ArrayLike
 
 from ..basics.image import Array, as_count, check_size
 from ..sparse.epitome import SparseEpitome
-from ..sparse.estimate import learn_for_noise, sparse_estimate
 from .estimate import as_picture
 from .noise import Noise
 from .scales import at_two_scales
-from .white import Options, remove_white_noise
+from .white import Options, code_sparsely, remove_white_noise
 from .whitening import Whitener
 
 
@@ -89,11 +88,11 @@ def denoise(
         if n_epitomes is not None:
             raise ValueError("a given epitome is not learned again; give epitome or n_epitomes")
         check_size(pixels.shape[0], pixels.shape[1], min_size=epitome.patch_size)
-    options = Options.of(
+    options = Options(
         effort, patch_size=patch_size, group_size=group_size, stride=stride, ridge=ridge, rounds=rounds
     )
     whitener = Whitener.of(pixels[None], sigma, measured=channel_axis is not None)
-    engine = _by_the_poster if method == "paper" else partial(remove_white_noise, options=options)
+    engine = code_sparsely if method == "paper" else partial(remove_white_noise, options=options)
     remove = partial(engine, epitome=epitome, n_epitomes=n_epitomes, random_state=random_state)
     if whitener.noise.kind == "correlated" and min(pixels.shape[:2]) >= max(
         64, 2 * (epitome.patch_size if epitome else 0)
@@ -102,12 +101,3 @@ def denoise(
     stacks = [remove(planes) for planes in whitener.whiten(pixels[None])]
     result = whitener.restore(stacks, pixels[None])[0]
     return result if channel_axis is None else np.moveaxis(result, -1, channel_axis)
-
-
-def _by_the_poster(
-    planes: Array, *, epitome: SparseEpitome | None, n_epitomes: int | None, random_state: int | None
-) -> Array:
-    # Aiming below this only makes the codes dense, and learning take minutes.
-    aim = max(1.0, 0.02 * float(planes[0].std()))
-    epitome = epitome or learn_for_noise(planes[0], aim, n_epitomes=n_epitomes, random_state=random_state)
-    return sparse_estimate(planes[:, 0], 1.0, epitome.atoms)[:, None]

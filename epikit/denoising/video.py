@@ -91,7 +91,7 @@ def denoise_video(
     """
     if not (sigma is None or isinstance(sigma, Noise)):
         as_level(sigma, "sigma")
-    options = Options.of(
+    options = Options(
         effort, patch_size=patch_size, group_size=group_size, stride=stride, ridge=ridge, rounds=rounds
     )
     axis = getattr(frames, "channel_axis", None) if channel_axis is None else channel_axis

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -58,11 +57,6 @@ class Options:
         if self.stride and self.patch_size and self.stride > self.patch_size:
             raise ValueError(f"stride={self.stride} would leave gaps between patches of {self.patch_size}")
 
-    @classmethod
-    def of(cls, effort: str = "normal", **overrides: Any) -> "Options":
-        """The preset for `effort`, with each option that is not None in place of the preset's."""
-        return cls(effort, **overrides)
-
     def schedule(self, shape: tuple[int, ...]) -> list[Round]:
         """The rounds for planes x frames x height x width, beginning with the one that needs no pilot."""
         table = presets.CLIP if shape[1] > 1 else presets.COLOR if shape[0] > 1 else presets.GREY
@@ -106,21 +100,29 @@ def remove_white_noise(
         noisy += estimate
         estimate = run_round(noisy, estimate, settings, number)
         if number == 0 and (epitome or n_epitomes):
-            removed = planes - _sparse(planes, epitome, n_epitomes, random_state)
+            removed = planes - code_sparsely(
+                planes, epitome=epitome, n_epitomes=n_epitomes, random_state=random_state, quick=True
+            )
             if options.rounds != 0:  # the presets expect as much noise as the first round leaves
                 removed *= min(1.0, float((planes - estimate).std()) / (float(removed.std()) or 1))
             estimate = planes - removed
     return estimate
 
 
-def _sparse(
-    planes: Array, epitome: SparseEpitome | None, n_epitomes: int | None, random_state: int | None
+def code_sparsely(
+    planes: Array,
+    *,
+    epitome: SparseEpitome | None,
+    n_epitomes: int | None,
+    random_state: int | None,
+    quick: bool = False,
 ) -> Array:
+    """Section 5 of Benoît et al. With `quick`, learning is shorter and only every other patch is coded."""
     if epitome is None:
         # Aiming below this only makes the codes dense, and learning take minutes.
         aim = max(1.0, 0.02 * float(planes[0].std()))
         epitome = learn_for_noise(
-            planes[0], aim, n_epitomes=n_epitomes, random_state=random_state, quick=True
+            planes[0], aim, n_epitomes=n_epitomes, random_state=random_state, quick=quick
         )
-    flat, stride = planes.reshape(-1, *planes.shape[2:]), min(2, epitome.patch_size)
+    flat, stride = planes.reshape(-1, *planes.shape[2:]), min(2, epitome.patch_size) if quick else 1
     return sparse_estimate(flat, 1.0, epitome.atoms, stride=stride).reshape(planes.shape)

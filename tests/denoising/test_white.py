@@ -16,7 +16,7 @@ def with_noise(clean):
 
 def gain(clean, effort="normal", **options):
     """In dB."""
-    cleaned = remove_white_noise(with_noise(clean), Options.of(effort, **options))
+    cleaned = remove_white_noise(with_noise(clean), Options(effort, **options))
     assert cleaned.dtype == np.float32
     return -10 * np.log10(np.mean((cleaned - clean) ** 2))
 
@@ -94,4 +94,4 @@ def test_tiles_leave_no_seams(monkeypatch):
 )
 def test_bad_options_name_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
-        Options.of(**options)
+        Options(**options)
