@@ -35,7 +35,7 @@ class _Lanes(types.Type):
         return ir.VectorType(ir.FloatType(), self.count)
 
 
-_lanes = _Lanes(LANES)
+_lanes, _wide = _Lanes(LANES), _Lanes(WIDE)
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
@@ -52,16 +52,17 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
 
 
 def _turned(builder: Any, rows: list[Any]) -> list[Any]:
-    """Eight vectors with each of their 8x8 blocks transposed."""
+    """Eight or sixteen vectors, with each of their square blocks transposed."""
     count = rows[0].type.count
-    for bit in 1, 2, 4:  # each stage swaps one bit of the row's number with that of the lane's
+    for stage in range(len(rows).bit_length() - 1):
+        bit = 1 << stage  # each stage swaps one bit of the row's number with that of the lane's
         rows = [
             builder.shuffle_vector(
                 rows[r & ~bit],
                 rows[r | bit],
                 _order([lane & ~bit | r & bit | count * bool(lane & bit) for lane in range(count)]),
             )
-            for r in range(LANES)
+            for r in range(len(rows))
         ]
     return rows
 
@@ -106,7 +107,7 @@ def _sources(lanes: _Lanes) -> tuple[Any, Any]:
 
 
 load, splat = _sources(_lanes)
-load_wide, splat_wide = _sources(_Lanes(WIDE))
+load_wide, splat_wide = _sources(_wide)
 
 
 @intrinsic
@@ -144,11 +145,52 @@ def transposed(_: Any, array: Any, index: Any) -> Any:
     return (types.UniTuple(_lanes, LANES)(array, index), emit) if _is_flat(array) else None
 
 
+@intrinsic
+def turn(_: Any, source: Any, top: Any, left: Any, target: Any) -> Any:
+    """target[left : left + 16, top : top + 16] = source[top : top + 16, left : left + 16].T"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def rows(which: int, y: Any, x: Any) -> Iterator[Any]:
+            array = context.make_array(signature.args[which])(context, builder, args[which])
+            width = builder.extract_value(array.shape, 1)
+            for r in range(WIDE):
+                at = builder.add(builder.mul(builder.add(y, y.type(r)), width), x)
+                yield builder.bitcast(builder.gep(array.data, [at]), _wide.vector.as_pointer())
+
+        columns = _turned(builder, [builder.load(row, align=4) for row in rows(0, args[1], args[2])])
+        for column, row in zip(columns, rows(3, args[2], args[1])):
+            builder.store(column, row, align=4)
+
+    is_typed = _is_flat(source) and _is_flat(target)
+    return (types.none(source, types.intp, types.intp, target), emit) if is_typed else None
+
+
 @inlined
 def totals(array: Any, index: int) -> Any:
     """The sums of the rows of that matrix: eight times `total` for the price of three."""
     a, b, c, d, e, f, g, h = transposed(array, index)
     return a + b + (c + d) + (e + f + (g + h))
+
+
+@intrinsic
+def pairs(_: Any, value: Any) -> Any:
+    """The four pairs of neighbouring lanes, each repeated to fill sixteen."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors = [_shuffle(builder, args[0], [lane, lane + 1] * LANES) for lane in range(0, LANES, 2)]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(_wide, LANES // 2)(_lanes), emit
+
+
+@intrinsic
+def folded(_: Any, value: Any) -> Any:
+    """The sum of the two halves of sixteen lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fadd(*(_shuffle(builder, args[0], list(range(at, at + LANES))) for at in (0, LANES)))
+
+    return _lanes(_wide), emit
 
 
 @intrinsic

@@ -5,15 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._kernels.lanes import LANES
 from .._kernels.separable import multiply
 from .image import Array
+from .parallel import PIECE, in_threads, strips
+
+WEIGHT_COST, PIXEL_COST = 0.02, 0.25  # nanoseconds to apply a weight, and to store a result
 
 
 class Banded(NamedTuple):
-    """Output i is `weights[i]` times the inputs from `first[i]` on. Zeros pad weights to whole lanes."""
+    """Output i is `weights[i]` times the `taps[i]` inputs from `first[i]` on."""
 
     first: Array
+    taps: Array
     weights: Array
 
     @classmethod
@@ -22,15 +25,28 @@ class Banded(NamedTuple):
         entries.sum_duplicates()
         first = np.full(matrix.shape[0], matrix.shape[1] - 1)
         np.minimum.at(first, entries.row, entries.col)
-        taps = entries.col - first[entries.row]
-        weights = np.zeros((len(first), (taps.max() // LANES + 1) * LANES), np.float32)
-        weights[entries.row, taps] = entries.data
-        return cls(first, weights)
+        places, taps = entries.col - first[entries.row], np.zeros_like(first)
+        np.maximum.at(taps, entries.row, places + 1)
+        weights = np.zeros((len(first), taps.max()), np.float32)
+        weights[entries.row, places] = entries.data
+        return cls(first, taps, weights)
+
+    def rows(self, span: slice | None) -> "Banded":
+        return Banded(*(np.ascontiguousarray(part[span]) for part in self)) if span else self
 
 
 def apply(planes: Array, vertical: Banded, horizontal: Banded) -> Array:
     """vertical @ plane @ horizontal.T for each of CxHxW planes."""
     out = np.empty((len(planes), len(vertical.first), len(horizontal.first)), np.float32)
-    for plane, result in zip(planes, out):
-        multiply(np.require(plane, np.float32, ["C", "W"]), vertical, horizontal, result)
+    planes = np.require(planes, np.float32, ["C", "W"])
+
+    def work(rows: slice | None) -> None:
+        for plane, result in zip(planes, out[:, rows] if rows else out):
+            multiply(plane, vertical.rows(rows), horizontal, result)
+
+    weights = len(planes) * (vertical.weights.size * planes.shape[2] + horizontal.weights.size * out.shape[1])
+    if (cost := WEIGHT_COST * weights + PIXEL_COST * out.size) < PIECE:
+        work(None)
+    else:
+        in_threads(work, strips(out.shape[1], cost))
     return out

@@ -1,5 +1,6 @@
 """Holding BLAS to one thread while our own threads run."""
 
+import contextlib
 import functools
 import itertools
 import threading
@@ -9,7 +10,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 
-class _OneBlasThread:
+class _OneBlasThread(contextlib.ContextDecorator):
     """Holds BLAS to one thread from when the first of overlapping callers comes until the last one leaves.
 
     The count belongs to the process. Put back early, it changes the others' rounding and can stall them.

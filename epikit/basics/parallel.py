@@ -20,16 +20,26 @@ from .progress import progress as progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+PIECE = 2.5e5  # nanoseconds of work, beside which waking a thread costs little
+BLOCK = 32  # rows that the kernels take at a time
+
 
 def spans(count: int, size: int) -> list[slice]:
     """range(count) cut into slices of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def even_spans(count: int, size: int) -> list[slice]:
-    """range(count) cut into equal slices of about `size`: one, or an even number to keep pairs busy."""
+def even_spans(count: int, size: float, start: int = 0) -> list[slice]:
+    """`count` places cut into equal slices of about `size`: one, or an even number to keep pairs busy."""
     pieces = max(1, 2 * round(count / size / 2))
-    return [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
+    return [slice(start + count * k // pieces, start + count * (k + 1) // pieces) for k in range(pieces)]
+
+
+def strips(height: int, cost: float) -> list[slice]:
+    """The rows of a job of about `cost` nanoseconds, in pieces that are worth a thread."""
+    blocks = -(-height // BLOCK)
+    cuts = even_spans(blocks, max(blocks * PIECE / max(cost, 1), 1))
+    return [slice(BLOCK * cut.start, min(BLOCK * cut.stop, height)) for cut in cuts if cut.stop > cut.start]
 
 
 def in_threads(
@@ -53,6 +63,18 @@ def in_threads(
         finally:
             for offer in offers:
                 offer.cancel()
+
+
+def prefetched(items: Iterator[Item]) -> Iterator[Item]:
+    """The items, of which none is None. Another thread makes the next while the caller uses this one."""
+    helpers = numba.get_num_threads() - 1
+    offer: Future[Item | None] = Future()
+    try:
+        while (item := next(items, None) if offer.cancel() else offer.result()) is not None:
+            offer = _pool(helpers, os.getpid()).submit(next, items, None) if helpers else Future()
+            yield item
+    finally:
+        offer.cancel()
 
 
 @functools.cache

@@ -75,7 +75,8 @@ def as_scale(scale: float | Fraction) -> Fraction:
 class Grid:
     """Operators between planes of `shape` and their low-resolution copies. Planes are CxHxW.
 
-    `filters` are the windows that reduce a picture down its columns and along its rows.
+    `filters` are the windows that reduce a picture down its columns and along its rows. A method that is
+    given `rows` makes only those of its result.
     """
 
     shape: tuple[int, ...]
@@ -86,13 +87,16 @@ class Grid:
     def low_shape(self) -> tuple[int, ...]:
         return tuple(math.ceil(side / self.scale) for side in self.shape)
 
-    def reduce(self, planes: Array, shift: Pair = (0, 0), sigmas: Pair = (0, 0)) -> Array:
+    def reduce(
+        self, planes: Array, shift: Pair = (0, 0), sigmas: Pair = (0, 0), rows: slice | None = None
+    ) -> Array:
         """The low-resolution planes, with the low grid moved down and right by `shift` full pixels.
 
         The planes are first smoothed by a Gaussian of `sigmas`, at no extra cost.
         """
         axes = zip(self.shape, shift, self.filters, sigmas)
-        return apply(planes, *(_reduction(side, self.scale, *axis) for side, *axis in axes))
+        down, across = (_reduction(side, self.scale, *axis) for side, *axis in axes)
+        return apply(planes, down.rows(rows), across)
 
     def slopes(self, plane: Array) -> Array:
         """How the reduction of one plane changes as the low grid moves down, and right, by a pixel."""
@@ -102,9 +106,10 @@ class Grid:
         )
         return np.concatenate([apply(plane, dy, across), apply(plane, down, dx)])
 
-    def enlarge(self, low: Array, window: Window = lanczos) -> Array:
+    def enlarge(self, low: Array, window: Window = lanczos, rows: slice | None = None) -> Array:
         axes = zip(self.shape, map(centre_of, self.filters))
-        return apply(low, *(_enlargement(side, self.scale, window, centre) for side, centre in axes))
+        down, across = (_enlargement(side, self.scale, window, centre) for side, centre in axes)
+        return apply(low, down.rows(rows), across)
 
     def lift(self, low: Array) -> Array:
         """The smooth planes that reduce to `low`: where back-projection ends, in one step."""

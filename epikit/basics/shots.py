@@ -18,24 +18,24 @@ def is_cut(previous: Array, frame: Array) -> bool:
     Each block of either thumbnail looks for itself in the other. At a cut, what they fail to find is a large
     share of the thumbnails' contrast, and more than their noise accounts for. A slow dissolve is not a cut.
     """
-    (before, old_noise), (after, new_noise) = _thumbnail(previous), _thumbnail(frame)
+    (before, old_steps), (after, new_steps) = _thumbnail(previous), _thumbnail(frame)
     contrast = max(_blocks(thumbnail).std(axis=-1).mean() for thumbnail in (before, after))
     rounding = 1e-5 * max(np.abs(before).max(), np.abs(after).max())
-    limit = math.hypot(UNEXPLAINED * contrast, old_noise, new_noise, rounding)
-    if _blocks(before - after).std(axis=-1).mean() <= limit:  # most frames need no search
+    limit, change = math.hypot(UNEXPLAINED * contrast, rounding), _blocks(before - after).std(axis=-1).mean()
+    if change <= limit:  # most frames need no more
         return False
-    return max(_unexplained(before, after), _unexplained(after, before)) > limit
+    limit = math.hypot(limit, np.median(old_steps), np.median(new_steps))
+    return bool(change > limit) and max(_unexplained(before, after), _unexplained(after, before)) > limit
 
 
-def _thumbnail(image: Array) -> tuple[Array, float]:
-    """The grey means of square cells, and roughly how much noise is left in them."""
+def _thumbnail(image: Array) -> tuple[Array, Array]:
+    """The grey means of square cells, and numbers whose median is roughly the noise left in them."""
     colors, _ = split_alpha(image)
-    grey = sum(np.moveaxis(colors, 2, 0)) / colors.shape[2]
-    cell = max(1, min(grey.shape) // CELLS)
-    down, across = (length // cell for length in grey.shape)
-    rows = grey[: down * cell, : across * cell].reshape(down, cell, -1).mean(axis=1)
-    steps = np.abs(np.diff(grey[::cell], append=grey[::cell, -1:]))
-    return rows.reshape(down, across, cell).mean(axis=2), float(np.median(steps)) / cell
+    cell = max(1, min(image.shape[:2]) // CELLS)
+    down, across = (length // cell for length in image.shape[:2])
+    rows = colors[: down * cell, : across * cell].reshape(down, cell, -1).mean(axis=1)
+    lines = sum(np.moveaxis(colors[::cell], 2, 0)) / colors.shape[2]
+    return rows.reshape(down, across, -1).mean(axis=2), np.abs(np.diff(lines, append=lines[:, -1:])) / cell
 
 
 def _blocks(thumbnail: Array) -> Array:

@@ -7,7 +7,7 @@ import numba
 import pytest
 from threadpoolctl import threadpool_info
 
-from epikit.basics.parallel import in_threads, spans, spread
+from epikit.basics.parallel import in_threads, prefetched, spans, spread, strips
 
 
 @pytest.fixture(params=[1, 2])
@@ -93,3 +93,26 @@ def test_spread_reads_no_further_than_its_workers_need(workers):
     with joblib.parallel_config(backend="threading", n_jobs=workers):
         assert list(itertools.islice(spread(str, source), 6)) == list("012345")
     assert next(source) == 6
+
+
+def test_the_next_item_is_made_while_this_one_is_used(threads):
+    made = [threading.Event() for _ in range(4)]
+    for item in prefetched(event.set() or k for k, event in enumerate(made)):
+        assert made[item].is_set() and not any(event.is_set() for event in made[item + threads :])
+        assert threads == 1 or item == 3 or made[item + 1].wait(30)
+    assert item == 3
+
+
+def test_an_error_in_the_next_item_comes_in_its_turn(threads):
+    items = prefetched(1 / k for k in (2, 1, 0))
+    assert (next(items), next(items)) == (0.5, 1)
+    with pytest.raises(ZeroDivisionError):
+        next(items)
+
+
+@pytest.mark.parametrize("cost", [0, 1e5, 1e6, 1e12])
+@pytest.mark.parametrize("height", [1, 32, 33, 96, 1000])
+def test_strips_cover_the_rows_once(height, cost):
+    pieces = [range(height)[strip] for strip in strips(height, cost)]
+    assert all(pieces) and list(itertools.chain(*pieces)) == list(range(height))
+    assert (len(pieces) > 1) == (height > 32 and cost >= 1e6)
