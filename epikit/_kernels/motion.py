@@ -5,37 +5,92 @@ from typing import Any
 import numpy as np
 
 from .jit import Array, inlined, kernel
-from .lanes import LANES, load, splat, store, totals
+from .lanes import LANES, WIDE, folded, load, load_wide, pairs, store, totals
 
-PHASES = 128  # positions between two pixels that have their own interpolation weights
+BITS = 7
+PHASES = 2**BITS  # positions between two pixels that have their own interpolation weights
+BAND = 32  # rows whose sources fit in the cache
 BEFORE = LANES // 2 - 1  # taps before the pixel at or below a position
 _x = np.arange(LANES) - BEFORE - np.arange(PHASES)[:, None] / PHASES
 _lanczos4 = np.sinc(_x) * np.sinc(_x / 4)
 WEIGHTS = (_lanczos4 / _lanczos4.sum(axis=1, keepdims=True)).astype(np.float32)
+TWICE = WEIGHTS.repeat(2, axis=1)
 
 
 @kernel
-def interpolate(padded: Array, flow: Array, start: int, stop: int, out: Array) -> None:
-    """out[y, x] = plane[(y, x) + flow[:, y, x]] for some rows. Padding is BEFORE, then LANES."""
-    pitch, width = padded.shape[1], out.shape[1]
-    bottom, right = np.float32(len(padded) - BEFORE - LANES - 1), np.float32(pitch - BEFORE - LANES - 1)
-    zero, half, phases = np.float32(0), np.float32(0.5), np.float32(PHASES)
-    down, across = np.empty(width, np.int32), np.empty(width, np.int32)
+def interpolate(plane: Array, flow: Array, start: int, out: Array) -> None:
+    """out[y, x] = plane[(start + y, x) + flow[:, y, x]]"""
+    width = out.shape[1]
+    places = np.empty((2, BAND, width), np.int32)
+    corners, down, across = np.empty(width, np.uint32), np.empty(width, np.uint32), np.empty(width, np.uint32)
     products, row = np.zeros((width + LANES, LANES), np.float32), np.empty(width + LANES, np.float32)
-    for y in range(start, stop):
-        for x in range(width):
-            down[x] = np.int32(min(bottom, max(zero, np.float32(y) + flow[0, y, x])) * phases + half)
-            across[x] = np.int32(min(right, max(zero, np.float32(x) + flow[1, y, x])) * phases + half)
-        for x in range(width):
-            at, phase = (down[x] >> 7) * pitch + (across[x] >> 7), np.uint64(down[x] & PHASES - 1)
-            column = splat(0)
-            for r in range(LANES):
-                column += WEIGHTS[phase, r] * load(padded, at + r * pitch)
-            store(products, x * LANES, column * load(WEIGHTS, (across[x] & PHASES - 1) * LANES))
-        for x in range(0, width, LANES):
-            store(row, x, totals(products, x * LANES))
-        for x in range(width):
-            out[y, x] = row[x]
+    for first in range(0, len(out), BAND):
+        count = min(BAND, len(out) - first)
+        top, bottom = _place(flow[0, first : first + count], start + first, 1, 0, plane.shape[0], places[0])
+        left, right = _place(flow[1, first : first + count], 0, 0, 1, plane.shape[1], places[1])
+        woven = _woven(plane, top - BEFORE, bottom + LANES - BEFORE, left - BEFORE, right + LANES - BEFORE)
+        pitch = woven.shape[1]
+        for y in range(count):
+            v, u, result = places[0, y], places[1, y], out[first + y]
+            for x in range(width):
+                corners[x] = np.int32((v[x] >> BITS) - top) * np.int32(pitch) + 2 * ((u[x] >> BITS) - left)
+                down[x], across[x] = (v[x] & PHASES - 1) * LANES, (u[x] & PHASES - 1) * WIDE
+            for x in range(width):
+                at, (a, b, c, d) = np.int64(corners[x]), pairs(load(WEIGHTS, down[x]))
+                columns = a * load_wide(woven, at) + b * load_wide(woven, at + 2 * pitch)
+                columns += c * load_wide(woven, at + 4 * pitch) + d * load_wide(woven, at + 6 * pitch)
+                store(products, x * LANES, folded(columns * load_wide(TWICE, across[x])))
+            for x in range(0, width, LANES):
+                store(row, x, totals(products, x * LANES))
+            for x in range(width):
+                result[x] = row[x]
+
+
+@kernel
+def _place(moves: Array, start: int, dy: int, dx: int, side: int, places: Array) -> tuple[Any, Any]:
+    """Where the sources lie along one axis, in phases. Returns the first and the last pixel among them."""
+    least, most, last = np.int32(side * PHASES), np.int32(0), np.float32(side - 1)
+    for y in range(len(moves)):
+        move, place = moves[y], places[y]
+        for x in range(len(move)):
+            at = np.float32(start + dy * y) + np.float32(dx) * np.float32(np.int32(x)) + move[x]
+            phase = np.int32(min(last, max(np.float32(0), at)) * np.float32(PHASES) + np.float32(0.5))
+            place[x], least, most = phase, min(least, phase), max(most, phase)
+    return least >> BITS, most >> BITS
+
+
+@inlined
+def _woven(plane: Array, top: int, bottom: int, left: int, right: int) -> Array:
+    """Part of a plane whose border repeats. Each pixel precedes the one below, so a load holds two rows."""
+    woven, last = np.empty((bottom - top, 2 * (right - left)), np.float32), len(plane) - 1
+    begin, end = max(left, 0), min(right, plane.shape[1])
+    for y in range(len(woven)):
+        upper = plane[min(max(top + y, 0), last), begin:end]
+        lower = plane[min(max(top + y + 1, 0), last), begin:end]
+        row, middle = woven[y], woven[y, 2 * (begin - left) :]
+        for x in range(end - begin):
+            middle[np.uint64(2 * x)], middle[np.uint64(2 * x + 1)] = upper[x], lower[x]
+        for x in range(begin - left):
+            row[2 * x], row[2 * x + 1] = upper[0], lower[0]
+        for x in range(end - left, right - left):
+            row[2 * x], row[2 * x + 1] = upper[-1], lower[-1]
+    return woven
+
+
+@kernel
+def weigh(slopes: Array, residual: Array, errors: Array, typical: float, floor: float, tensor: Array) -> None:
+    """tensor = w (dy dy, dy dx, dx dx, dy r, dx r),  with  w = (errors / typical + floor)^-0.75 / typical."""
+    inverse, least = np.float32(1 / typical), np.float32(floor)
+    weights = np.empty(errors.shape[1], np.float32)
+    for y in range(len(errors)):
+        dy, dx, r, error = slopes[0, y], slopes[1, y], residual[y], errors[y]
+        for x in range(len(weights)):
+            root = np.sqrt(error[x] * inverse + least)
+            weights[x] = inverse / (root * np.sqrt(root))
+        for k, (a, b) in enumerate(((dy, dy), (dy, dx), (dx, dx), (dy, r), (dx, r))):
+            row = tensor[k, y]
+            for x in range(len(weights)):
+                row[x] = weights[x] * a[x] * b[x]
 
 
 @kernel

@@ -16,6 +16,11 @@ CLEAN = 0.26, 0.46, 0.5  # `symptoms` of photos that Lanczos or bicubic reduced 
 CERTAIN = 1.6, 1.3, 2.0  # times as much leaves no doubt
 STRIPED = 0.85, 0.95  # shares of the power in eight frequencies, at which doubt begins and is full
 
+_least, _most = np.sort(np.meshgrid(fft.rfftfreq(BLOCK), abs(fft.fftfreq(BLOCK))), axis=0)
+UPPER = _least > 0.4, _most == 0.5, _most > 0.3
+LOWER = (_least > 0.3) & (_most < 0.4), _most == 0.375, (_most > 0.1) & (_most < 0.3)
+FINE = np.hypot(_least, _most) > 0.13
+
 
 def _powers(low: Array) -> Array:
     """The power spectra of tapered blocks."""
@@ -27,13 +32,10 @@ def _powers(low: Array) -> Array:
     return np.asarray(np.square(abs(spectra), dtype=float) + 1e-30)
 
 
-def stripedness(low: Array) -> float:
+def _stripedness(powers: Array) -> float:
     """1 if the frame is one fine wave. Nothing in it then says whether that is the alias of a finer one."""
-    if min(low.shape[1:]) < BLOCK:
-        return 0.0
-    power = _powers(low).mean(axis=0)
-    fine = np.hypot(*np.meshgrid(fft.rfftfreq(BLOCK), fft.fftfreq(BLOCK))) > 0.13
-    return float(np.interp(np.sort(power[fine])[-8:].sum() / power.sum(), STRIPED, (0, 1)))
+    power = powers.mean(axis=0)
+    return float(np.interp(np.sort(power[FINE])[-8:].sum() / power.sum(), STRIPED, (0, 1)))
 
 
 def symptoms(low: Array) -> Array:
@@ -41,17 +43,17 @@ def symptoms(low: Array) -> Array:
 
     These are geometric means over blocks, which count as they are detailed.
     """
-    if min(low.shape[1:]) < BLOCK:
-        return np.zeros(3)
-    power = _powers(low)
-    least, most = np.sort(np.meshgrid(fft.rfftfreq(BLOCK), abs(fft.fftfreq(BLOCK))), axis=0)
-    upper = least > 0.4, most == 0.5, most > 0.3
-    lower = (least > 0.3) & (most < 0.4), most == 0.375, (most > 0.1) & (most < 0.3)
-    above, below = (np.array([power[:, part].mean(axis=1) for part in parts]) for parts in (upper, lower))
+    return _symptoms(_powers(low)) if min(low.shape[1:]) >= BLOCK else np.zeros(3)
+
+
+def _symptoms(powers: Array) -> Array:
+    above, below = (np.array([powers[:, part].mean(axis=1) for part in parts]) for parts in (UPPER, LOWER))
     return np.exp(np.average(np.log(above / below), axis=1, weights=np.sqrt(above[2])))
 
 
 def cleanness(low: Array, expected: tuple[float, ...] = CLEAN) -> float:
     """From 1 if no symptom is above what is `expected` of the scene, to 0 if one is far above."""
-    excess = (symptoms(low) / expected - 1) / (np.array(CERTAIN) - 1)
-    return float(np.clip(1 - excess.max(), 0, 1 - stripedness(low)))
+    if min(low.shape[1:]) < BLOCK:
+        return 1.0
+    excess = (_symptoms(powers := _powers(low)) / expected - 1) / (np.array(CERTAIN) - 1)
+    return float(np.clip(1 - excess.max(), 0, 1 - _stripedness(powers)))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..basics.blas import one_blas_thread
 from ..basics.color import grey_plane
 from ..basics.image import Array
 from ..basics.resample import (
@@ -22,7 +23,7 @@ from ..basics.resample import (
 )
 from .aliasing import CLEAN, cleanness, symptoms
 from .frame import Degradation, Frame, bands, detail_of, finest, recolour, residual
-from .fusion import Source, follow
+from .fusion import Guess, Source, follow
 from .motion import nodes
 from .options import Options
 
@@ -38,6 +39,7 @@ STILL = 0.25  # pixels that a picture may have moved from its own low frame
 LEEWAY = 1.15  # by which a frame's symptoms of aliasing may exceed its reference's
 
 
+@one_blas_thread
 def from_key_frame(picture: Array, low: Array, grid: Grid) -> Degradation | None:
     """From the planes of a key frame and of its own low frame. None if they are different frames."""
     grey = grey_plane(picture)
@@ -67,37 +69,42 @@ def from_another_frame(picture: Array, source: Source, frame: Frame, quick: bool
     means that pixels were dropped with no filter. Nothing says which, so detail could lie off its place.
     """
     scale, odd = float(frame.grid.scale), frame.grid.scale.numerator % 2
+    grey = grey_plane(picture), grey_plane(frame.low)
+
+    def fit(window: Window, planes: Array, low: Array) -> tuple[Frame, Guess]:
+        seen = Frame(low, Degradation(replace(frame.grid, filters=(window, window))), guard=False)
+        shift = np.float32(centre_of(window) * scale / nodes(frame.grid).scale)
+        sharp = Source(detail_of(planes, seen.grid), source.flow - shift, gain=source.gain)
+        return seen, follow(sharp, seen, Options(flow_steps=1))[1]
 
     @functools.cache
-    def fit(window: Window) -> tuple[float, Frame, Array]:
-        seen = Frame(frame.low, Degradation(replace(frame.grid, filters=(window, window))), guard=False)
-        shift = np.float32(centre_of(window) * scale / nodes(frame.grid).scale)
-        sharp = Source(detail_of(picture, seen.grid), source.flow - shift, gain=source.gain)
-        guess = follow(sharp, seen, Options(flow_steps=1))[1]
-        return frame.average(1 / (1 + guess.weight)), seen, guess.detail
+    def missed(window: Window) -> float:
+        seen, guess = fit(window, *grey)
+        return seen.missed(guess.weight)
 
     @functools.cache
     def expected(grid: Grid) -> tuple[float, ...]:
-        own = symptoms(replace(grid, shape=picture.shape[1:]).reduce(grey_plane(picture)))
+        own = symptoms(replace(grid, shape=picture.shape[1:]).reduce(grey[0]))
         return tuple(np.maximum(LEEWAY * own, CLEAN))
 
-    if max(source.blur) > SOFTEST * scale or fit(lanczos)[0] > RELATED:
+    if max(source.blur) > SOFTEST * scale or missed(lanczos) > RELATED:
         return frame.degradation
     nearest = Taps((0, 0, 0, 1, 0, 0)[odd:], (2.5 - odd / 2) / scale)
     margins: dict[Window, float] = {lanczos: 1}
     # A quick search tries other filters only if the frame is more aliased than Lanczos would leave it.
-    if fit(lanczos)[0] > EXACT and not (quick and cleanness(frame.low, expected(frame.grid)) == 1):
+    if missed(lanczos) > EXACT and not (quick and cleanness(frame.low, expected(frame.grid)) == 1):
         margins |= {cubic: WORTH, box: WORTH, nearest: WORTH}
-        if fit(triangle)[0] < CLOSE:  # bilinear reduction is much like a blur, so it must fit closely
+        if missed(triangle) < CLOSE:  # bilinear reduction is much like a blur, so it must fit closely
             margins[triangle] = WORTH
-    best = min(margins, key=lambda window: fit(window)[0] / margins[window])
+    best = min(margins, key=lambda window: missed(window) / margins[window])
     if best is nearest:
         return None
-    _, seen, detail = fit(best)
-    if _has_moved(source, seen.grid) and cleanness(frame.low, expected(seen.grid)) > 0.5:
-        return Degradation(seen.grid, expected=expected(seen.grid))
+    grid = replace(frame.grid, filters=(best, best))
+    if _has_moved(source, grid) and cleanness(frame.low, expected(grid)) > 0.5:
+        return Degradation(grid, expected=expected(grid))
+    seen, guess = fit(best, picture, frame.low)
     return Degradation(
-        seen.grid, noise=measure_noise(seen.grid.reduce(seen.base + detail), frame.low, typical=True)
+        grid, noise=measure_noise(grid.reduce(seen.base + guess.detail), frame.low, typical=True)
     )
 
 

@@ -16,12 +16,13 @@ from ..basics.parallel import even_spans, in_threads
 from ..basics.patches import starts
 from ..basics.resample import Grid
 from ..solvers.blending import paint, weigh
-from ..solvers.matching import Atoms, Axis, Queries, bell, match
+from ..solvers.matching import Atoms, Axis, Queries, bands, bell, match
 from .motion import nodes
 from .options import Options
 
 WINDOW = bell(4, 1.0)  # in low pixels, around the patch's centre
 MARGIN = 4  # low pixels by which a window may begin outside the picture
+MATCHES_HELD = 6_000_000  # a picture that has more is solved in bands, to bound the memory
 
 
 def embed(
@@ -41,13 +42,25 @@ def embed(
         sheet[:, top : top + detail.shape[1], : detail.shape[2]] = detail
 
     queries, atoms = _queries(target, grid, size, min(options.stride, size)), _atoms(sheet, grid, size)
-    seeds = _seeds(queries, atoms, nodes(grid), flows, tops, options.max_neighbors)
-    matches, distances = match(queries, atoms, seeds, range(options.rounds))
-    found = weigh(queries, atoms, matches, distances, options.ridge)
-    confidence = 1 / np.sqrt(found.errors + np.float32(1e-4 * found.energies.mean() + 1e-20))
-    strips = in_threads(
-        lambda rows: paint(sheet, queries, found, confidence, rows), even_spans(grid.shape[0], 144)
-    )
+    shape = len(queries.down.starts), len(queries.across.starts)
+    painted = np.empty((len(sheet), *grid.shape), np.float32)
+    misfit, origins = np.empty(shape, np.float32), np.empty(shape, np.int64)
+
+    def solve(rows: slice) -> None:
+        near = slice(*np.searchsorted(queries.down.starts, [rows.start - size + 1, rows.stop]))
+        some = queries._replace(down=Axis(*(values[near] for values in queries.down)))
+        matches = _seeds(some, atoms, nodes(grid), flows, tops, options.max_neighbors)
+        matches, distances = match(some, atoms, matches, range(options.rounds))
+        found = weigh(some, atoms, matches, distances, options.ridge)
+        confidence = 1 / np.sqrt(found.errors + np.float32(1e-4 * found.energies.mean() + 1e-20))
+        strips = even_spans(rows.stop - rows.start, 144, rows.start)
+        in_threads(lambda s: np.copyto(painted[:, s], paint(sheet, some, found, confidence, s)), strips)
+        misfit[near] = distances[..., 0] / (found.energies + np.float32(1e-20))
+        origins[near] = np.searchsorted(tops, (matches[..., 0] >> 32) + size // 2, "right") - 1
+
+    held = max(MATCHES_HELD // (options.max_neighbors * shape[1]), 8)
+    for rows in even_spans(grid.shape[0], held * options.stride):
+        solve(rows)
     centres = [(np.arange(side) + 0.5) * float(grid.scale) - size / 2 for side in grid.low_shape]
     nearest = np.ix_(
         *(
@@ -55,9 +68,7 @@ def embed(
             for at, axis in zip(centres, (queries.down, queries.across))
         )
     )
-    misfit = distances[..., 0] / (found.energies + np.float32(1e-20))
-    origins = np.searchsorted(tops, (matches[..., 0] >> 32) + size // 2, "right") - 1
-    return np.concatenate(strips, axis=1), misfit[nearest][None], origins[nearest][None]
+    return painted, misfit[nearest][None], origins[nearest][None]
 
 
 def _padded(low: Array) -> Array:
@@ -101,10 +112,15 @@ def _seeds(
     around = np.indices((side, side)).reshape(2, -1) - side // 2
     ranks, pictures = np.divmod(np.arange(count), len(flows))
     around = around[:, np.argsort(np.hypot(*around), kind="stable")[ranks]]
-    y, x = (
-        (np.moveaxis(moves[:, k] + corners[k], 0, 2)[..., pictures] + around[k]).clip(
-            0, atoms.cost.shape[k] - 1
+    centres = [np.moveaxis(moves[:, k] + corners[k], 0, 2) for k in range(2)]
+    seeds = np.empty((*moves.shape[2:], count), np.int64)
+
+    def work(rows: slice) -> None:
+        y, x = (
+            (centre[rows].take(pictures, axis=2) + offsets).clip(0, side - 1)
+            for centre, offsets, side in zip(centres, around, atoms.cost.shape)
         )
-        for k in range(2)
-    )
-    return np.bitwise_or(y << 32, x, order="C")
+        np.bitwise_or(y << 32, x, out=seeds[rows])
+
+    in_threads(work, bands(len(seeds)))
+    return seeds

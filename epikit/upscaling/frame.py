@@ -42,7 +42,8 @@ class Frame:
         self.degradation, self.grid, self.noise = degradation, degradation.grid, degradation.noise
         self.low, self.guard = recolour(low, degradation.colour), guard
         self.base = self.grid.enlarge(self.low, hann)
-        self.target = grey_plane(self.low) - self.grid.reduce(grey_plane(self.base))
+        self._smooth = self.grid.reduce(self.base)
+        self.target = grey_plane(self.low - self._smooth)
         self.finest = finest(self.target)
         self._importance = np.sqrt(self.finest) + np.float32(1e-12)
         self.widely = gaussian(self.finest, WIDE)
@@ -69,14 +70,21 @@ class Frame:
         """The mean of a map on the low grid, in which places count as they are detailed."""
         return float((values * self._importance).sum() / self._importance.sum())
 
+    def missed(self, weight: Array) -> float:
+        """The share of the frame's detail that a guess of this weight leaves to interpolation."""
+        return self.average(1 / (1 + weight))
+
     def project(self, detail: Array) -> Array:
-        """x + lift(g (low - D x))  for  x = base + detail:  the picture, made to agree with the frame.
+        """The picture that has this detail, made to agree with the frame."""
+        return self.base + self.correct(detail)
+
+    def correct(self, detail: Array) -> Array:
+        """detail + lift(g (low - D x)),  for the picture  x = base + detail.
 
         The Wiener gain  g = 1 - noise / (local energy of the residual)  leaves out what a codec added. If the
         noise is unknown and the frame does not look clean, bicubic interpolation stands in for the lift.
         """
-        planes = self.base + detail
-        gap = residual(self.low, self.grid.reduce(planes))
+        gap = residual(self.low, self._smooth + self.grid.reduce(detail))
         if self.noise is not None:
             parts = bands(gap)
             for part, noise in zip(parts, self.noise):
@@ -84,19 +92,20 @@ class Frame:
                 if len(part) in (2, 4):  # one gain for all, so that colour stays in proportion to alpha
                     energy, noise = energy.mean(axis=0), noise.mean()
                 part *= np.maximum(1 - NOISIER * noise / (energy + np.float32(1e-20)), 0)
-            gap = _mixed(np.linalg.inv(OPPONENT), parts.sum(axis=0))
+            gap = _mixed(np.linalg.inv(OPPONENT), np.add(*parts))
         elif self.cleanness < 1:
-            plain = self.grid.enlarge(gap + self.grid.reduce(self.base), cubic) - self.base
-            planes += np.float32(1 - self.cleanness) * plain
+            plain = self.grid.enlarge(gap + self._smooth, cubic) - self.base
+            detail = detail + np.float32(1 - self.cleanness) * plain
             gap *= np.float32(self.cleanness)
-        planes += self.grid.lift(gap)
-        return planes
+        change = self.grid.lift(gap)
+        return np.add(detail, change, out=change)
 
 
 def detail_of(planes: Array, grid: Grid) -> Array:
     """Sharp planes of any size, less their base."""
     grid = replace(grid, shape=planes.shape[1:])
-    return planes - grid.enlarge(grid.reduce(planes), hann)
+    base = grid.enlarge(grid.reduce(planes), hann)
+    return np.subtract(planes, base, out=base)
 
 
 def residual(low: Array, reduced: Array) -> Array:
@@ -107,10 +116,10 @@ def residual(low: Array, reduced: Array) -> Array:
     return gap
 
 
-def bands(low: Array) -> Array:
-    """The finest band of low planes, and the rest: 2xCxhxw. Colour becomes luma and two differences."""
+def bands(low: Array) -> tuple[Array, Array]:
+    """The finest band of low planes, and the rest. Colour becomes luma and two differences."""
     coarse = gaussian(low := _mixed(OPPONENT, low), BAND)
-    return np.array([low - coarse, coarse])
+    return low - coarse, coarse
 
 
 def finest(low: Array) -> Array:

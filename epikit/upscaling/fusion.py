@@ -9,6 +9,7 @@ import numpy as np
 
 from ..basics.color import grey_plane
 from ..basics.image import Array
+from ..basics.parallel import in_threads, strips
 from ..basics.resample import Grid, Pair, box, gaussian, triangle
 from .embedding import embed
 from .frame import WIDE, WINDOW, Frame, finest
@@ -31,6 +32,7 @@ BLUR_STEPS = (1, 0), (0, 1), (1, 1), (4, 4)
 BLUR_COST = 1.01  # so that no blur wins a tie
 DIMMING_COST = 0.3  # less contrast may come from dimming or from blur, and blur is the safer reading
 AS_SHARP = 0.02  # a frame that fits with a gain this near 1 is not searched for blur
+ENOUGH = 80_000  # low pixels from which blur and gain are fitted to some of the rows
 GAINS = 0.05, 20.0  # the least and the most change of contrast
 TINY = np.float32(1e-18)
 
@@ -74,12 +76,20 @@ def mix(guesses: Sequence[Guess], frame: Frame) -> Guess:
     """detail = sum_k w_k detail_k / sum_k w_k. Mixing in stages gives the same as mixing at once."""
     if len(guesses) == 1:
         return guesses[0]
-    total, detail = np.sum([guess.weight for guess in guesses], axis=0), guesses[0].detail
-    for guess in guesses[1:]:
-        change = guess.detail - guesses[0].detail
-        change *= frame.grid.enlarge(guess.weight / total, triangle)
-        detail = np.add(detail, change, out=change)
-    return Guess(detail, total, np.sum([guess.weight * guess.share for guess in guesses], axis=0) / total)
+    total = functools.reduce(np.add, (guess.weight for guess in guesses))
+    parts = np.concatenate([guess.weight / total for guess in guesses[1:]])
+    detail = np.empty_like(frame.base)
+
+    def work(rows: slice) -> None:
+        result, first = detail[:, rows], guesses[0].detail[:, rows]
+        for k, part in enumerate(frame.grid.enlarge(parts, triangle, rows)):
+            change = guesses[k + 1].detail[:, rows] - first
+            change *= part
+            np.add(result if k else first, change, out=result)
+
+    in_threads(work, strips(detail.shape[1], detail.size * len(parts)))
+    share = functools.reduce(np.add, (guess.weight * guess.share for guess in guesses))
+    return Guess(detail, total, share / total)
 
 
 def follow(
@@ -120,26 +130,32 @@ def _credit(error: Array, frame: Frame) -> Array:
 def _fit_look(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Array]:
     """Blur, gain, and the reduction with both, by walking through BLURS while the fit improves."""
     sigmas = [float(frame.grid.scale) * sigma for sigma in BLURS]
-    reduce = functools.cache(lambda y, x: frame.grid.reduce(moved, sigmas=(sigmas[y], sigmas[x])))
-    best = sigmas.index(blur[0]), sigmas.index(blur[1])
-    alike = _alike(reduce(*best), frame.target)
-    contrast = (alike * abs(frame.target)).sum() + TINY
+    best = start = sigmas.index(blur[0]), sigmas.index(blur[1])
+    reduced = frame.grid.reduce(moved, sigmas=blur)
+    rows = slice(
+        None, None, 1 + 2 * (reduced.size // ENOUGH)
+    )  # odd, so as to meet every row of a codec's blocks
+    alike, target = _alike(reduced, frame.target)[:, rows], frame.target[:, rows]
+    contrast = (alike * abs(target)).sum() + TINY
 
     @functools.cache
-    def trial(y: int, x: int) -> tuple[float, Pair, float, Array]:
-        gain = min(float(contrast / ((alike * abs(reduce(y, x))).sum() + TINY)), GAINS[1])
-        reduced = np.float32(gain) * reduce(y, x)
-        cost = (alike * abs(frame.target - reduced)).sum() * (1 + DIMMING_COST * abs(np.log(gain)))
-        return cost * (BLUR_COST if y or x else 1), (sigmas[y], sigmas[x]), gain, reduced
+    def trial(y: int, x: int) -> tuple[float, float]:
+        seen = reduced[:, rows]
+        if (y, x) != start:
+            seen = frame.grid.reduce(moved, sigmas=(sigmas[y], sigmas[x]), rows=rows)
+        gain = min(float(contrast / ((alike * abs(seen)).sum() + TINY)), GAINS[1])
+        cost = (alike * abs(target - gain * seen)).sum() * (1 + DIMMING_COST * abs(np.log(gain)))
+        return cost * (BLUR_COST if y or x else 1), gain
 
-    cost, _, gain, _ = trial(*best)
+    cost, gain = trial(*best)
     walking = any(best) or abs(gain - 1) > AS_SHARP or cost > contrast / 3
     while walking:
         y, x = best
         steps = best, *((y + way * dy, x + way * dx) for dy, dx in BLUR_STEPS for way in (1, -1))
         best = min((s for s in steps if 0 <= min(s) <= max(s) < len(BLURS)), key=lambda s: trial(*s)[0])
         walking = best != (y, x)
-    return trial(*best)[1:]
+    blur, gain = (sigmas[best[0]], sigmas[best[1]]), trial(*best)[1]
+    return blur, gain, gain * (reduced if best == start else frame.grid.reduce(moved, sigmas=blur))
 
 
 def _alike(one: Array, other: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._kernels import motion as kernels
 from ..basics.image import Array
-from ..basics.parallel import even_spans, in_threads
+from ..basics.parallel import in_threads, strips
 from ..basics.resample import Grid, gaussian, triangle
 
 SMOOTHNESS = 5.0  # lambda in `_step`, for a sharp source
@@ -22,26 +22,27 @@ JUMP = 0.3  # and those above this, as at an object's outline, only their logari
 POOL = 0.8  # sigma of the neighbourhood that a node's equations are summed over
 SWEEPS = 8
 COARSEST = 16  # a pyramid ends below this side
-THREADED = 150_000  # fewer numbers are warped before a second thread would wake
+WARP_COST = 3  # nanoseconds a pixel
 LIGHTING = 3.0  # sigma of the local mean that is taken from low frames, so that lighting may change
 ERRORS = 0.7  # sigma of the window in which a residual's size is judged
 FLOOR = 0.1  # no residual counts as smaller than this share of the median
 NEARBY = (0, 2), (0, -2), (2, 0), (-2, 0), (4, 4), (-4, -4), (4, -4), (-4, 4)
 
 
-def warp(planes: Array, flow: Array) -> Array:
-    """planes[:, (y, x) + flow[:, y, x]] by Lanczos-4 interpolation. Past the border, its pixels repeat."""
-    out = np.empty((len(planes), *flow.shape[1:]), np.float32)
-    padded = np.pad(planes, [(0, 0), *[(kernels.BEFORE, kernels.LANES)] * 2], "edge")
+def warp(planes: Array, flow: Array, coarse: Grid | None = None) -> Array:
+    """planes[:, (y, x) + flow[:, y, x]] by Lanczos-4 interpolation. Past the border, its pixels repeat.
+
+    A flow on a `coarse` grid is enlarged first, a strip at a time.
+    """
+    out = np.empty((len(planes), *(coarse.shape if coarse else flow.shape[1:])), np.float32)
+    planes = np.require(planes, np.float32, ["C", "W"])
 
     def work(rows: slice) -> None:
-        for plane, result in zip(padded, out):
-            kernels.interpolate(plane, flow, rows.start, rows.stop, result)
+        moves = coarse.enlarge(flow, triangle, rows) if coarse else np.ascontiguousarray(flow[:, rows])
+        for plane, result in zip(planes, out):
+            kernels.interpolate(plane, moves, rows.start, result[rows])
 
-    if out.size < THREADED:
-        work(slice(0, out.shape[1]))
-    else:
-        in_threads(work, even_spans(out.shape[1], 128))
+    in_threads(work, strips(out.shape[1], WARP_COST * out.size))
     return out
 
 
@@ -53,13 +54,13 @@ def nodes(grid: Grid) -> Grid:
 def move(planes: Array, flow: Array, grid: Grid) -> Array:
     """W planes: full-resolution planes, moved by a flow."""
     coarse = nodes(grid)
-    return warp(planes, coarse.enlarge(flow * np.float32(coarse.scale), triangle))
+    return warp(planes, flow * np.float32(coarse.scale), coarse)
 
 
 def move_low(low: Array, flow: Array, grid: Grid) -> Array:
     """Planes on the low grid, moved by a flow."""
     thin = nodes(grid).scale / grid.scale
-    return warp(low, flow if thin == 1 else Grid(low.shape[1:], thin).enlarge(flow * int(thin), triangle))
+    return warp(low, flow) if thin == 1 else warp(low, flow * int(thin), Grid(low.shape[1:], thin))
 
 
 def compose(first: Array, then: Array) -> Array:
@@ -131,14 +132,13 @@ def _step(flow: Array, slopes: Array, residual: Array, extent: tuple[float, ...]
     min_u  sum w (residual - slopes . (u - flow))^2  +  lambda sum rho(|u - u of a neighbour|)
     """
     errors = gaussian(residual * residual, ERRORS)[0]
-    typical = np.median(errors[::4, ::4]) + np.float32(1e-4) * errors.mean() + np.float32(1e-18)
-    root = np.sqrt(errors / typical + np.float32(FLOOR))
-    dy, dx = slopes
-    wy, wx = slopes / (typical * root * np.sqrt(root))
-    tensor = np.array([wy * dy, wy * dx, wx * dx, wy * residual[0], wx * residual[0]])
-    thin = math.ceil(len(dy) / flow.shape[1]) if len(dy) > 1 else math.ceil(dy.shape[1] / flow.shape[2])
+    some = np.sort(errors[::4, ::4], axis=None)
+    typical = some[len(some) // 2] + 1e-4 * errors.mean() + 1e-18
+    tensor, (height, width) = np.empty((5, *errors.shape), np.float32), errors.shape
+    kernels.weigh(slopes, residual[0], errors, float(typical), FLOOR, tensor)
+    thin = math.ceil(height / flow.shape[1] if height > 1 else width / flow.shape[2])
     if thin > 1:
-        tensor = Grid(dy.shape, Fraction(thin), (triangle, triangle)).reduce(tensor) * np.float32(thin)
+        tensor = Grid(errors.shape, Fraction(thin), (triangle, triangle)).reduce(tensor) * np.float32(thin)
     tensor[3] += tensor[0] * flow[0] + tensor[1] * flow[1]
     tensor[4] += tensor[1] * flow[0] + tensor[2] * flow[1]
     flow = flow.copy()

@@ -15,6 +15,7 @@ class Options:
     """`upscale` describes most of these.
 
     `flow_steps` counts the Gauss-Newton steps of each flow, and `borrowed_flows` the others tried beside it.
+    `key_rests` counts the frames in a row that may do without the key frame, if the last result fits them.
     """
 
     patch_size: int = 8
@@ -24,6 +25,7 @@ class Options:
     rounds: int = 1
     flow_steps: int = 2
     borrowed_flows: int = 0
+    key_rests: int = 0
     guard: bool = True
 
     def __post_init__(self) -> None:
@@ -48,7 +50,7 @@ class Options:
 
 
 PRESETS = {
-    "fast": Options(max_neighbors=0, flow_steps=1),
+    "fast": Options(max_neighbors=0, flow_steps=1, key_rests=2),
     "normal": Options(),
     "best": Options(stride=3, rounds=2, flow_steps=3, borrowed_flows=8),
 }

@@ -18,6 +18,7 @@ from .motion import move, nodes, rough_flow, warp
 from .options import Options
 
 GOOD = 0.65  # a placement that earns this share of the frame ends the search
+SETTLED = 0.9  # and one that earns this much is not refined again
 LONGEST = 512  # pixels along a picture in which features are sought
 SAME_TONES = 0.15  # contrasts whose logarithms differ by less need no tone curve
 INLIERS = 8
@@ -42,10 +43,13 @@ def locate(picture: Array, frame: Frame, search: bool = True) -> Placement:
 
 
 def _settle(picture: Array, flow: Array, gain: float, frame: Frame) -> Placement:
-    source = Source(detail_of(picture, frame.grid), flow, gain=gain)
+    detail = detail_of(picture, frame.grid)
+    source = Source(grey_plane(detail), flow, gain=gain)
     for _ in range(2):
         source, guess = follow(source, frame, Options())
-    return Placement(picture, source, frame.average(guess.weight / (1 + guess.weight)))
+        if (share := 1 - frame.missed(guess.weight)) > SETTLED:
+            break
+    return Placement(picture, source._replace(detail=detail), share)
 
 
 def _toned(found: Placement, frame: Frame) -> Array:

@@ -61,8 +61,9 @@ def _trial(frame: Array, picture: Array, grid: Grid) -> Trial:
     # A quick look, with no help from other frames. The rebuilt clip is better.
     seen = Frame(to_planes(low), Degradation(grid), guard=False)
     track = Track(seen.degradation, key=locate(picture, seen, search=False).source)
-    track, _, ours = advance(track, seen, None, Options.of("fast"))
-    known = track.result is not None and seen.average(track.result.share) > KNOWN
+    result = advance(track, seen, None, None, Options.of("fast"))[0].result
+    assert result
+    ours, known = seen.base + result.detail, seen.average(result.share) > KNOWN
     floor = (1e-4 * abs(truth).max()) ** 2 + 1e-30  # below this, both are perfect
     psnrs = [
         decibels(np.square(planes.clip(*pixel_range(low)) - truth).mean(dtype=np.float64) + floor)

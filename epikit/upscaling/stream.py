@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..basics.blas import one_blas_thread
 from ..basics.color import from_planes, to_planes
 from ..basics.image import Array
-from ..basics.parallel import spread, workers
+from ..basics.parallel import prefetched, spread, workers
 from ..basics.resample import Grid, resize, triangle
 from ..basics.shots import is_cut
 from .degradation import from_key_frame
 from .frame import Degradation, Frame
 from .options import Options
-from .tracking import Side, Track, advance
+from .tracking import Side, Track, advance, approach
 
 REACH = 32  # frames that are read ahead, at most
+RUN = 8  # or, with no key frame ahead, enough for a second thread to prepare the next frame
 BUDGET = 2e8  # and the full-resolution numbers that they may come to
 
 
@@ -114,18 +116,23 @@ def _pieces(
             yield from ended(Key(keys[coming[0]]) if coming and not cut else None)
             piece = following(continues=not cut)
         piece.lows.append(previous := low)
-        if not coming and options.rounds == 1 and workers() == 1:  # there is nothing to wait for
+        is_streamed = not coming and options.rounds == 1 and workers() == 1  # there is nothing to wait for
+        if is_streamed and len(piece.lows) >= min(index, RUN):
             yield piece
             piece = following(continues=True)
     yield from ended(Key(keys[coming[0]]) if coming else None)
 
 
+@one_blas_thread
 def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
     """Pass backward from the key frame after, then forward from the one before, `rounds` times."""
     lows, options, degradation, results = piece.lows, piece.options, piece.degradation, []
 
     def frame_of(low: Array) -> Frame:
         return Frame(to_planes(low), degradation, options.guard)
+
+    def steps(track: Track, lows: list[Array]) -> Iterator[tuple[Frame, Array | None]]:
+        return prefetched(approach(track, map(frame_of, lows), options))
 
     def start(key: Key | None, low: Array, learn: bool = False) -> Track:
         if key is None:
@@ -146,13 +153,13 @@ def _upscale_piece(piece: Piece) -> tuple[list[tuple[Array, Trust]], Track]:
     for turn in range(1, options.rounds + 1):
         if piece.after or turn > 1:
             track = last
-            for i in reversed(range(len(lows))):
-                track, sides[i], _ = advance(track, frame_of(lows[i]), sides[i], options, final=False)
+            for i, (frame, flow) in enumerate(steps(track, lows[::-1]), 1):
+                track, sides[-i] = advance(track, frame, flow, sides[-i], options, final=False)
         track, final = first, turn == options.rounds
-        for i, low in enumerate(lows):
-            track, side, planes = advance(track, frame := frame_of(low), sides[i], options, final)
+        for i, (frame, flow) in enumerate(steps(track, lows)):
+            track, side = advance(track, frame, flow, sides[i], options, final)
             sides[i] = None if final else side
             if final and track.result:
                 trust = Trust(frame.average(track.result.share), track.result.share, frame.grid.shape)
-                results.append((from_planes(planes, low), trust))
+                results.append((from_planes(frame.base + track.result.detail, lows[i]), trust))
     return results, track

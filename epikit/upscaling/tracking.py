@@ -1,5 +1,6 @@
 """Carrying a key frame, and what earlier frames revealed, from one frame to the next."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from .self_similarity import own_detail
 LACKING = 0.3  # self-similarity is worth its time once this share of a frame has nothing better
 LOST = 0.25  # a key frame with less credit than this is sought anew,
 PATIENCE = 32  # and again after so many frames
+CLOSE = 0.06  # a key frame may rest while the last result misses less of the frame than this,
+STEADY = 2  # up to this scale. Above it, a result drifts in ways that the low frames do not show
 
 
 class Track(NamedTuple):
@@ -28,6 +31,7 @@ class Track(NamedTuple):
     low: Array | None = None  # the frame in grey
     result: Guess | None = None
     lost: int = 0  # for how many frames the key frame has been
+    rested: int = 0  # and for how many it has not been fitted
 
     @classmethod
     def at_key(cls, picture: Array, frame: Frame) -> "Track":
@@ -55,24 +59,37 @@ class Side(NamedTuple):
     key: Source | None
 
 
+def approach(track: Track, frames: Iterable[Frame], options: Options) -> Iterator[tuple[Frame, Array | None]]:
+    """Each frame, with the rough flow that leads to it. No result is needed, so this can run ahead."""
+    before = track.low
+    for frame in frames:
+        low = grey_plane(frame.low)
+        if frame.noise is None:
+            _ = frame.cleanness  # which the frame keeps
+        yield frame, None if before is None else rough_flow(before, low, frame.grid, options.flow_steps)
+        before = low
+
+
 def advance(
-    track: Track, frame: Frame, other: Side | None, options: Options, final: bool = True
-) -> tuple[Track, Side | None, Array]:
-    """Go on to the next frame. Returns the new track, what it offers the frame, and the frame's planes.
+    track: Track, frame: Frame, flow: Array | None, other: Side | None, options: Options, final: bool = True
+) -> tuple[Track, Side | None]:
+    """Go on along a rough `flow`. Returns the track with the frame's result, and what it offers the frame.
 
     The guesses are the last result moved, the key frame moved, what the `other` direction in time offers,
     and on the `final` pass neighbor embedding and self-similarity.
     """
-    low, key, lost = grey_plane(frame.low), track.key, 0
+    low, key, lost, rested = grey_plane(frame.low), track.key, 0, 0
     ones, guesses, carried = np.ones_like(low), [], []
-    if track.low is not None:
-        flow = rough_flow(track.low, low, frame.grid, options.flow_steps)
+    if flow is not None:
         if track.result:
             share = move_low(track.result.share, flow, frame.grid).clip(0, 1)
             source, guess = follow(Source(track.result.detail, flow), frame, options, share)
             flow, guesses, carried = source.flow, [guess], [(source, share)]
         key = key and key._replace(flow=compose(key.flow, flow))
-    if key:
+    may_rest = guesses and track.rested < options.key_rests and frame.grid.scale <= STEADY
+    if may_rest and frame.missed(guesses[0].weight) < CLOSE:
+        lost, rested = track.lost, track.rested + 1
+    elif key:
         key, guess = follow(key, frame, options)
         if frame.average(ones * key.credit) < LOST:
             lost = track.lost + 1
@@ -87,12 +104,11 @@ def advance(
         sources, shares = zip(*keys, *carried)
         guesses.append(embedded(sources, shares, frame, options))
     guesses = guesses and [vouched(mix(guesses, frame), frame)]
-    lacking = frame.average(1 / (1 + guesses[0].weight)) if guesses else 1.0
+    lacking = frame.missed(guesses[0].weight) if guesses else 1.0
     if final and (lacking > LACKING or not keys or options.rounds > 1):
         plain = own_detail(frame, options, thorough=not carried and lacking > 1 - LACKING)
     else:
-        plain = np.zeros_like(frame.base)
+        plain = np.broadcast_to(np.float32(0), frame.base.shape)
     result = mix([Guess(plain, ones, 0 * ones), *guesses], frame)
-    planes = frame.project(result.detail)
-    result = result._replace(detail=planes - frame.base)
-    return Track(frame.degradation, track.picture, key, low, result, lost), side, planes
+    result = result._replace(detail=frame.correct(result.detail))
+    return Track(frame.degradation, track.picture, key, low, result, lost, rested), side

@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import numba
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,9 +11,9 @@ from epikit import bicubic, downscale, psnr, upscale_video
 from epikit.basics import resample
 from epikit.basics.color import to_planes
 from epikit.basics.resample import Grid
-from epikit.upscaling import motion, stream
+from epikit.upscaling import stream, tracking
 from epikit.upscaling.degradation import from_key_frame
-from epikit.upscaling.frame import Degradation, Frame, detail_of
+from epikit.upscaling.frame import Frame
 
 
 def rounded(image):
@@ -22,30 +23,6 @@ def rounded(image):
 def slide(name, count, step, shape=(64, 80)):
     scene = epikit.samples.image(name) / np.float32(255)
     return [scene[100:, 150 + step * t :][: shape[0], : shape[1]] for t in range(count)]
-
-
-def test_a_warp_is_exact_at_whole_pixels_and_close_between_them():
-    y, x = np.mgrid[:40, :45].astype(np.float32)
-    wave = lambda y, x: np.sin(0.9 * y + 0.5 * x)[None]  # noqa: E731
-    flow = np.array([0.3 + 0 * y, -2.6 + 0.02 * y])
-    assert np.allclose(
-        motion.warp(wave(y, x), flow)[:, 8:-8, 8:-8], wave(y + flow[0], x + flow[1])[:, 8:-8, 8:-8], atol=0.02
-    )
-    assert np.allclose(
-        motion.warp(wave(y, x), 0 * flow + 3), wave(np.minimum(y + 3, 39), np.minimum(x + 3, 44)), atol=1e-5
-    )
-
-
-@pytest.mark.parametrize("scale", [2, 4])
-def test_a_planted_flow_is_found_to_a_tenth_of_a_pixel(scale):
-    key = epikit.samples.image("gravel")[None, :128, :128] / np.float32(255)
-    y, x = np.mgrid[:128, :128].astype(np.float32)
-    planted, grid = np.array([5.3 + 0.02 * x, -3.6 + 0.01 * y]), Grid((128, 128), Fraction(scale))
-    frame = Frame(grid.reduce(motion.warp(key, planted)), Degradation(grid))
-    flow = motion.refine(
-        detail_of(key, grid), frame.target, grid, motion.rough_flow(grid.reduce(key), frame.low, grid), 3
-    )
-    assert np.median(abs(4 * flow - motion.nodes(grid).reduce(planted))) < 0.1
 
 
 def lopsided(x):
@@ -155,3 +132,37 @@ def test_no_frame_of_a_focus_pull_is_below_bicubic(keyed):
     lows = [rounded(downscale(frame)) for frame in frames]
     for frame, low, large in zip(frames, lows, upscale_video(lows, {0: frames[0]} if keyed else None)):
         assert psnr(frame, large) > psnr(frame, bicubic(low)) - 0.1
+
+
+def test_with_no_key_frame_ahead_the_first_frames_come_at_once_and_few_are_read_ahead():
+    frames, read = slide("camera", 30, 1, (32, 32)), []
+    lows = (read.append(t) or downscale(frame) for t, frame in enumerate(frames))
+    leads = [len(read) - 1 - t for t, _ in enumerate(upscale_video(lows, {0: frames[0]}, effort="fast"))]
+    assert leads[:2] == [0, 0] and max(leads) < 8
+
+
+def test_a_resting_key_frame_is_fitted_every_third_frame_and_whenever_the_result_fits_badly(monkeypatch):
+    frames, keyed = slide("camera", 10, 1), []
+    frames[5] = np.random.default_rng(0).permutation(frames[5].T).T * (np.arange(80) < 30) + frames[5] * (
+        np.arange(80) >= 30
+    )
+    lows, follow = [rounded(downscale(frame)) for frame in frames], tracking.follow
+
+    def watched(source, frame, options, share=None):
+        keyed.extend(t for t, low in enumerate(lows) if share is None and np.array_equal(low, frame.low[0]))
+        return follow(source, frame, options, share)
+
+    monkeypatch.setattr(tracking, "follow", watched)
+    large = list(upscale_video(lows, {0: frames[0]}, effort="fast"))
+    assert keyed == [1, 4, 5, 6, 9]
+    assert psnr(frames[6], large[6]) > psnr(frames[6], bicubic(lows[6])) + 6
+
+
+@pytest.mark.parametrize("effort", ["fast", "normal"])
+def test_frames_that_threads_share_come_out_the_same(effort, monkeypatch):
+    frames = slide("camera", 6, 2, (400, 340))
+    lows, results = [rounded(downscale(frame)) for frame in frames], []
+    for count in 1, 2:
+        monkeypatch.setattr(numba, "get_num_threads", lambda count=count: count)
+        results.append(list(upscale_video(lows, {0: frames[0]}, effort=effort)))
+    assert np.array_equal(*results)

@@ -172,3 +172,13 @@ def test_each_option_changes_the_result_and_overrides_the_effort(pan):
 def test_a_bad_option_is_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         upscale(np.eye(8), **options)
+
+
+def test_a_picture_solved_in_bands_has_no_seams(monkeypatch):
+    truth = epikit.samples.image("camera")[100:228, 200:296] / np.float32(255)
+    whole = upscale(downscale(truth))
+    monkeypatch.setattr("epikit.upscaling.embedding.MATCHES_HELD", 10_000)
+    banded = upscale(downscale(truth))
+    errors = [np.square(large - truth).mean(axis=1) for large in (whole, banded)]
+    assert not np.array_equal(whole, banded)
+    assert errors[1].mean() < 1.03 * errors[0].mean() and (errors[1] < 1.5 * errors[0]).all()
