@@ -1,12 +1,12 @@
-"""Print the tables of docs/factorizing.md. "speed", "speed-large" and "banded" are timed."""
+"""Print the tables of docs/factorizing.md. "speed" and "banded" are timed."""
 
 import functools
 import tempfile
-import time
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+from clock import timed
 from inputs import picture
 from PIL import Image, ImageDraw
 from released import released
@@ -131,26 +131,16 @@ def _title(options):
     return ", ".join(f"`{name}={value}`" for name, value in options.items())
 
 
-def timed(work, repeats=1):
-    """The least CPU time of a few calls, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return min(times), result
-
-
 def speed(cases):
     rows = []
     for library in released, epikit:
         library.factorize(picture("128x128", color=True))
     for size, color, repeats in cases:
         image = picture(size, color)
-        before, old = timed(lambda image=image: released.factorize(image), repeats)
-        now, new = timed(lambda image=image: epikit.factorize(image), repeats)
+        old, before = timed(lambda image=image: released.factorize(image), repeats)
+        new, now = timed(lambda image=image: epikit.factorize(image), repeats)
         new.save(FILE)
-        loading, _ = timed(lambda: epikit.load(FILE).reconstruct(), repeats)
+        _, loading = timed(lambda: epikit.load(FILE).reconstruct(), repeats)
         rows.append(
             {
                 "input": size + " colour" * color,
@@ -168,7 +158,7 @@ def banded(_):
     """The resampling operators as they are, and through scipy.sparse."""
 
     @functools.cache
-    def plain(first, weights, n_inputs):
+    def plain(first, _, weights, n_inputs):
         first, rows = np.frombuffer(first, np.int64), np.frombuffer(weights, np.float32)
         rows = rows.reshape(len(first), -1)
         y, taps = np.nonzero(rows)
@@ -190,7 +180,7 @@ def banded(_):
             "its adjoint": (apply(planes, *down), *up),
         }.items():
             np.testing.assert_allclose(apply(*arguments), by_scipy(*arguments), atol=1e-5)
-            ours, theirs = (timed(functools.partial(f, *arguments), 9)[0] for f in (apply, by_scipy))
+            ours, theirs = (timed(functools.partial(f, *arguments), 9)[1] for f in (apply, by_scipy))
             rows.append(
                 {
                     "work": title,
@@ -210,7 +200,6 @@ TABLES = {
     "goals": goals,
     "old-files": old_files,
     "speed": lambda _: speed([("128x128", False, 5), ("CIF", False, 3), ("CIF", True, 3), ("1 MP", True, 1)]),
-    "speed-large": lambda _: speed([("12 MP", True, 1)]),
     "banded": banded,
 }
 

@@ -1,16 +1,15 @@
 """Print the tables of docs/upscaling.md. They need the benchmark data, but for `hostile`."""
 
+import collections
 import functools
 import io
 import itertools
-import time
-import timeit
 from fractions import Fraction
 from pathlib import Path
 
 import av
-import numba
 import numpy as np
+from clock import THREADS, seconds
 from PIL import Image, ImageDraw
 from released import released
 from scipy.ndimage import gaussian_filter
@@ -318,48 +317,44 @@ def hostile(data_dir, scales=(2, 3, 4)):
     return rows
 
 
+def with_key_frames(frames, scale, indices):
+    return [rounded(downscale(frame, scale)) for frame in frames], {i: frames[i] for i in indices}
+
+
+def in_720p(frames, color=False):
+    """Frames mirrored out to 1280x720. Colour is one tint, which costs as much as any."""
+    large = [np.pad(f, [(0, 720 - f.shape[0]), (0, 1280 - f.shape[1])], "symmetric") for f in frames]
+    return [frame[..., None] * np.float32([1, 0.9, 0.7]) for frame in large] if color else large
+
+
+def drained(function, *arguments, **options):
+    """A call that takes every frame and keeps none, as writing them to a file does."""
+    return lambda: collections.deque(function(*arguments, **options), 0)
+
+
 def speed(data_dir):
-    """Time a frame, over that of release 0.1 on the same threads."""
-    city = vid4(data_dir, "city")[: EVERY + 1]
-    wide = [np.pad(frame, [(0, 144), (0, 576)], "symmetric") for frame in city[:6]]
+    """Frames a second on all threads, the key frames not counted."""
+    city, walk = vid4(data_dir, "city")[: EVERY + 1], vid4(data_dir, "walk")[: EVERY + 1]
     rows = []
     for label, frames, scale, indices in (
         ("City by 4, two key frames", city, 4, (0, EVERY)),
-        ("City by 2, one key frame", city[:8], 2, (0,)),
-        ("720p by 2, one key frame", wide, 2, (0,)),
+        ("City by 2, one key frame", city, 2, (0,)),
+        ("Walk in 720p by 2, one key frame", in_720p(walk), 2, (0,)),
+        ("The same in colour", in_720p(walk, color=True), 2, (0,)),
     ):
-        lows, keys = [rounded(downscale(f, scale)) for f in frames], {i: frames[i] for i in indices}
+        lows, keys = with_key_frames(frames, scale, indices)
         epitome = released.factorize(frames[0], scale=scale, fraction=1)
-        methods = {"release 0.1": functools.partial(released.upscale_video, lows[1:], epitome)}
-        methods |= {effort: functools.partial(upscale_video, lows, keys, effort=effort) for effort in EFFORTS}
-        seconds = {}
-        for name, method in methods.items():
-            for _ in range(1 if name == "best" else 2):  # the second run is warm
-                start = CLOCK()
-                list(method())
-                seconds[name] = (CLOCK() - start) / (len(frames) - 1)
-        ratios = {effort: seconds[effort] / seconds["release 0.1"] for effort in EFFORTS}
-        rows.append({"clip": label, **ratios, "fast, frames a second": 1 / seconds["fast"]})
+        methods = {
+            "release 0.1": drained(released.upscale_video, lows[1 : 1 + len(lows) - len(keys)], epitome)
+        }
+        methods |= {effort: drained(upscale_video, lows, keys, effort=effort) for effort in EFFORTS}
+        rates = {
+            name: (len(lows) - len(keys)) / seconds(work, THREADS[1], 4, 5) for name, work in methods.items()
+        }
+        rows.append({"clip": label, **rates})
     return rows
 
 
-def fast(data_dir):
-    """City's frames 2 to 15 from a 10% epitome: effort="fast" beside release 0.1, best of three."""
-    frames = vid4(data_dir, "city")[:15]
-    lows = [rounded(downscale(frame, 2)) for frame in frames[1:]]
-    methods = [
-        functools.partial(released.upscale_video, lows, released.factorize(frames[0])),
-        functools.partial(upscale_video, lows, epikit.factorize(frames[0]), effort="fast"),
-    ]
-    quality, rows = mean_psnr(frames[1:], list(methods[1]()), border=4), []
-    for threads in 1, numba.config.NUMBA_NUM_THREADS:
-        numba.set_num_threads(threads)
-        before, now = (min(timeit.repeat(lambda m=m: list(m()), number=1, repeat=3)) for m in methods)
-        rows.append({"threads": threads, "dB": quality, "times as fast as release 0.1": before / now})
-    return rows
-
-
-CLOCK = time.perf_counter
 TABLES = {
     "both": key_frames,
     "before": functools.partial(key_frames, both=False),
@@ -370,7 +365,6 @@ TABLES = {
     "filters": filters,
     "hostile": hostile,
     "speed": speed,
-    "fast": fast,
 }
 
 if __name__ == "__main__":

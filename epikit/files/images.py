@@ -160,7 +160,7 @@ def _png(pixels: Array, tags: Tags) -> bytes:
         for name, content in chunks.items()
         if content
     )
-    png, header = bytes(png_encode(pixels)), 33
+    png, header = bytes(png_encode(pixels, level=4)), 33  # the usual 6 takes twice as long, to save 3%
     return png[:header] + tagged + png[header:]
 
 
