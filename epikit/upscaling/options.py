@@ -15,7 +15,7 @@ class Options:
     """`upscale` describes most of these.
 
     `flow_steps` counts the Gauss-Newton steps of each flow, and `borrowed_flows` the others tried beside it.
-    `key_rests` counts the frames in a row that may do without the key frame, if the last result fits them.
+    `key_rests` counts the frames in a row that may do without a lone key frame, if the last result fits them.
     """
 
     patch_size: int = 8

@@ -86,8 +86,8 @@ def advance(
             source, guess = follow(Source(track.result.detail, flow), frame, options, share)
             flow, guesses, carried = source.flow, [guess], [(source, share)]
         key = key and key._replace(flow=compose(key.flow, flow))
-    may_rest = guesses and track.rested < options.key_rests and frame.grid.scale <= STEADY
-    if may_rest and frame.missed(guesses[0].weight) < CLOSE:
+    may_rest = final and not other and track.rested < options.key_rests and frame.grid.scale <= STEADY
+    if may_rest and guesses and frame.missed(guesses[0].weight) < CLOSE:
         lost, rested = track.lost, track.rested + 1
     elif key:
         key, guess = follow(key, frame, options)
