@@ -15,6 +15,7 @@ from .lanes import LANES, load, sqrt, store, where_less
 STABLE = 1e-5  # the least ridge, as a share of a group's energy, that float32 can invert
 OVERSHOOT = 1.15  # a little helps, since it cancels the noise that other groups leave
 DOUBT = 0.02  # the error, in variances of the noise, that even the surest patch is taken to have
+CACHED = 2048  # numbers that stay in the nearest cache while every tap is added to them
 
 
 def matrix(rows: int, columns: int) -> Array:
@@ -203,7 +204,9 @@ def _trust(
 @kernel
 def spread(values: Array, step: int, taper: Array, out: Array) -> None:
     """out[i + j * step] += taper[j] * values[i], for flat arrays."""
-    for j in range(len(taper)):
-        moved = out[j * step :]
-        for i in range(len(moved)):
-            moved[i] += taper[j] * values[i]
+    for start in range(0, len(out), CACHED):
+        for j in range(len(taper)):
+            first = max(start, j * step)
+            moved, source = out[first : start + CACHED], values[first - j * step :]
+            for i in range(len(moved)):
+                moved[i] += taper[j] * source[i]

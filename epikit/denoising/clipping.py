@@ -1,24 +1,33 @@
 """What clipping to black and white does to Gaussian noise, and undoing it."""
 
+import functools
+
 import numpy as np
-from scipy import ndimage, special
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import special
 
 from ..basics.image import Array
 
+AROUND = 7  # the side of the square in which piled pixels are counted
 
-def unclip(channels: Array, sigma: float) -> Array:
-    """A copy in which each pixel piled up at the least or greatest value is where noise likely took it.
+
+def unclip(channel: Array, sigma: float) -> Array:
+    """Frames in which each pixel piled up at the least or greatest value is where noise likely took it.
 
     Left alone, such pixels lighten shadows and darken highlights by up to 0.4 sigma.
     """
-    restored = channels.copy()
-    for bound, outwards in (channels.min(), -sigma), (channels.max(), sigma):
-        for frame in np.ndindex(channels.shape[:2]):
-            piled = channels[frame] == bound
-            if np.count_nonzero(piled) > 1:
-                share = ndimage.uniform_filter(piled.astype(np.float32), 7)[piled].clip(max=0.5)
-                depth, density = _tail(share)
-                restored[frame][piled] += outwards * (density / share - depth)
+    share = (np.arange(AROUND**2 + 1) / AROUND**2).clip(1e-9, 0.5)
+    depth, density = _tail(share)
+    restored, beyond = channel.copy(), sigma * (density / share - depth)
+    for bound, outwards in (channel.min(), -1), (channel.max(), 1):
+        for frame, out in zip(channel, restored):
+            piled = frame == bound
+            if len(places := np.flatnonzero(piled)) > 1:
+                counts = np.pad(piled, AROUND // 2, "symmetric").view(np.uint8)
+                for _ in range(2):  # many times quicker than SciPy's filter, which sums floats
+                    rows = sliding_window_view(counts, AROUND, axis=0)
+                    counts = functools.reduce(np.add, np.moveaxis(rows, 2, 0)).T
+                out.ravel()[places] += outwards * beyond[counts.ravel()[places]]
     return restored
 
 

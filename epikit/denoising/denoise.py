@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..basics.image import Array, as_count, check_size
 from ..sparse.epitome import SparseEpitome
-from .estimate import as_picture
+from .estimate import as_picture, planar
 from .noise import Noise
 from .scales import at_two_scales
 from .white import Options, code_sparsely, remove_white_noise
@@ -77,7 +77,7 @@ def denoise(
     >>> psnr(scene, denoise(photo)) > psnr(scene, photo) + 4
     True
     """
-    pixels = as_picture(image, channel_axis)
+    frames = planar(as_picture(image, channel_axis)[None])
     if method not in ("default", "paper", "grouped"):
         raise ValueError(f'method must be one of "default" and "paper", not {method!r}')
     if n_epitomes is not None:
@@ -87,17 +87,17 @@ def denoise(
             raise ValueError(f"epitome must come from learn_epitome, not be of type {type(epitome).__name__}")
         if n_epitomes is not None:
             raise ValueError("a given epitome is not learned again; give epitome or n_epitomes")
-        check_size(pixels.shape[0], pixels.shape[1], min_size=epitome.patch_size)
+        check_size(frames.shape[1], frames.shape[2], min_size=epitome.patch_size)
     options = Options(
         effort, patch_size=patch_size, group_size=group_size, stride=stride, ridge=ridge, rounds=rounds
     )
-    whitener = Whitener.of(pixels[None], sigma, measured=channel_axis is not None)
+    whitener = Whitener.of(frames, sigma, measured=channel_axis is not None)
     engine = code_sparsely if method == "paper" else partial(remove_white_noise, options=options)
     remove = partial(engine, epitome=epitome, n_epitomes=n_epitomes, random_state=random_state)
-    if whitener.noise.kind == "correlated" and min(pixels.shape[:2]) >= max(
+    if whitener.noise.kind == "correlated" and min(frames.shape[1:3]) >= max(
         64, 2 * (epitome.patch_size if epitome else 0)
     ):
         remove = partial(at_two_scales, remove)
-    stacks = [remove(planes) for planes in whitener.whiten(pixels[None])]
-    result = whitener.restore(stacks, pixels[None])[0]
+    stacks = [remove(planes) for planes in whitener.whiten(frames)]
+    result = whitener.restore(stacks, frames)[0]
     return result if channel_axis is None else np.moveaxis(result, -1, channel_axis)

@@ -11,13 +11,15 @@ from scipy import ndimage
 
 from ..basics.frames import as_frames
 from ..basics.image import Array, as_image, as_level, check_size
+from ..basics.parallel import in_threads
 from .measure import HIGH, Measured, measure
-from .noise import Noise, mixing
-from .survey import BLOCK, band
+from .noise import Noise
+from .survey import BLOCK, TINY, band, cut, mixing, read
 
 FRAMES = 8  # of a shot that are measured
 SAMPLES = 64_000_000  # after which no more frames are read
 SHARED = 0.6  # a camera's colour differences have less than this share of the fine noise of its brightness
+GLANCE = 200  # blocks that show whether the colours may share their noise
 MATTE = 1 / 300  # a true alpha has less noise than this share of its range
 NONE = Measured(np.zeros(1), np.zeros(1), np.ones((1, 1, 1)), 0.0)
 
@@ -124,10 +126,19 @@ def channels_of(frames: Array) -> Array:
     return np.moveaxis(frames, 3, 0) if frames.ndim == 4 else frames[None]
 
 
+def planar(frames: Array) -> Array:
+    """The same frames, with each channel in one piece of memory, where it is much quicker to read."""
+    return np.moveaxis(np.ascontiguousarray(channels_of(frames)), 0, 3) if frames.ndim == 4 else frames
+
+
 def originals_of(channels: Array) -> list[int]:
     """For each channel, the first that equals it: grey may be saved as RGB, and a stain as magenta."""
+
+    def equal(a: Array, b: Array) -> bool:
+        return np.array_equal(a[:, ::64], b[:, ::64]) and np.array_equal(a, b)  # a few rows mostly settle it
+
     return [
-        next((k for k in range(index) if np.array_equal(channels[k], channel)), index)
+        next((k for k in range(index) if equal(channels[k], channel)), index)
         for index, channel in enumerate(channels[:3])
     ] + list(range(3, len(channels)))
 
@@ -145,20 +156,20 @@ def noise_of(frames: Array, sigma: float | Noise | None, *, measured: bool) -> N
         if has_alpha and sigma and _alpha(channels[-1:], float(sigma)) is NONE:
             given[-1] = 0.0
         return Noise.white(given)
-    colors, found = _without_lace(channels) if has_alpha else channels, []
+    colors = _without_lace(channels) if has_alpha else channels
     originals = originals_of(colors)
     is_color = originals == [0, 1, 2]
+    camera = None
     if is_color and _has_palette(colors):
         found = [NONE] * 3
-    camera = measure(colors, mixing(3)) if is_color and not found else None
-    if camera and _is_shared(camera.spectra):
+    elif is_color and (camera := _camera(colors)):
         found = [camera._replace(spectra=camera.spectra[[plane]]) for plane in range(3)]
     else:
-        camera = None
-    for index, original in list(enumerate(originals))[len(found) :]:
-        found.append(_one(colors[index, None]) if original == index else found[original])
+        distinct = sorted(set(originals))
+        each = in_threads(_one, [colors[index, None] for index in distinct])
+        found = [each[distinct.index(original)] for original in originals]
     if has_alpha:
-        found.append(_alpha(channels[-1:], max(each.sigma for each in found)))
+        found.append(_alpha(channels[-1:], max(color.sigma for color in found)))
     brightness, levels, spectra, sigmas = zip(*found)
     return Noise(brightness, levels, tuple(stack[0] for stack in spectra), camera is not None, sigmas)
 
@@ -174,8 +185,8 @@ def _without_lace(channels: Array) -> Array:
 def _has_palette(colors: Array) -> bool:
     """Whether the picture was reduced to 256 colours, as for a GIF. Its grain is then dithering."""
     pixels = colors[:, 0, :: 1 + colors.shape[2] // 64, :: 1 + colors.shape[3] // 64].reshape(3, -1)
-    count = np.unique(pixels, axis=1).shape[1]
-    return count <= min(256, pixels.shape[1] // 4) and count < 2 * len(np.unique(pixels))
+    count = 1 + np.diff(pixels[:, np.lexsort(pixels)]).any(axis=0).sum()
+    return bool(count <= min(256, pixels.shape[1] // 4) and count < 2 * len(np.unique(pixels)))
 
 
 def _one(channel: Array) -> Measured:
@@ -188,7 +199,17 @@ def _alpha(channel: Array, others: float) -> Measured:
     return found if found.sigma > min(MATTE * np.ptp(channel), others / 4 or np.inf) else NONE
 
 
-def _is_shared(spectra: Array) -> bool:
+def _camera(colors: Array) -> Measured | None:
+    """The noise that the colours share, if they do. A glance at a few blocks mostly shows if they do not."""
+    glance = cut(colors, GLANCE)
+    powers = read(glance / (np.abs(glance).max() or 1), mixing(3), (0.0, 1.0)).powers
+    if np.mean(_is_colored(powers)) > 0.6:
+        return None
+    found = measure(colors, mixing(3))
+    return found if found and not _is_colored(np.square(found.spectra).reshape(3, -1)) else None
+
+
+def _is_colored(powers: Array) -> Array:
     """Demosaicing and JPEG leave little fine noise in the colour differences."""
-    luma, *chroma = band(np.square(spectra).reshape(3, -1), HIGH)
-    return bool(max(chroma) < SHARED * luma)
+    luma, *chroma = band(powers, HIGH)
+    return np.maximum(*chroma) >= SHARED * luma + TINY

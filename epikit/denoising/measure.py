@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from ..basics.blas import one_blas_thread
 from ..basics.image import Array
 from .clipping import variance_left
 from .curves import free_curve, shot_curve
@@ -23,6 +24,7 @@ from .survey import (
     describe,
     louder,
     radii,
+    read,
     survey,
 )
 
@@ -47,11 +49,16 @@ class Measured(NamedTuple):
 
 def measure(channels: Array, rotation: Array) -> Measured | None:
     """The noise in the planes `rotation @ channels`, which share one curve; None if they show none."""
-    every, bounds = cut(channels), (float(channels.min()), float(channels.max()))
+    bounds = float(channels.min()), float(channels.max())
+    exponent = math.frexp(max(bounds[1], -bounds[0]))[1]  # pixels may be on any scale, and are brought near 1
+    bounds, every = (math.ldexp(bounds[0], -exponent), math.ldexp(bounds[1], -exponent)), cut(channels)
+    grid = read(np.ldexp(every, -exponent, out=every), rotation, bounds)
     # Quiet areas do not set the level if the rest has plain noise. If it has not, they may be a clear sky.
-    for some, strict in (louder(every), True), (every, False):
-        blocks = None if some is None else describe(some, rotation, channels[0].size / every.shape[1], bounds)
-        if blocks and (found := _fit(blocks, bounds, rotation[0].sum(), strict)):
+    for some, strict in (louder(grid.activity), True), (np.arange(every.shape[1]), False):
+        blocks = describe(grid, some, channels[0].size / every.shape[1])
+        with one_blas_thread:
+            found = _fit(blocks, bounds, rotation[0].sum(), strict) if blocks else None
+        if found:
             brightness, levels, spectra = found
             # JPEG rounds the noise away in the plainest blocks, and adds its own to the others.
             levels = levels * (blockiness(channels) if np.ptp(spectra[0]) else 1)
@@ -59,7 +66,8 @@ def measure(channels: Array, rotation: Array) -> Measured | None:
             typical = math.sqrt(np.square(np.interp(every[..., 0, 0], brightness, levels)).mean())
             # A plane with no noise at all could not be brought to a level of 1.
             spectra = np.maximum(spectra, 0.02 * spectra[0]) / scale
-            return Measured(brightness, levels * scale, spectra, typical * scale)
+            unit = 2.0**exponent
+            return Measured(unit * brightness, unit * scale * levels, spectra, unit * scale * typical)
     return None
 
 
@@ -75,13 +83,14 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
     brightness, levels = shot_curve(bins, bounds[1]) if white else free_curve(bins)
 
     # With the curve divided out, a second survey gives the spectra.
-    variances = np.interp(blocks.brightness, brightness, levels) ** 2
-    left = variance_left(blocks.clipped) if np.ptp(levels) == 0 else 1
-    even, more = _pool(survey(blocks._replace(powers=blocks.powers / (variances * left)[:, None])), white)
-    unit = math.sqrt(variances.mean()) / (gain * max(bounds[1], -bounds[0]))
-    trust = _trust(even[0], more[0], unit, blocks.speckle)
+    grid, chosen, *_ = blocks
+    variances = np.interp(grid.brightness, brightness, levels) ** 2
+    left = variance_left(grid.clipped) if np.ptp(levels) == 0 else 1
+    even, more = _pool(survey(blocks, np.maximum(variances * left, 1e-30)), white)
+    unit = math.sqrt(variances[chosen].mean()) / (gain * max(bounds[1], -bounds[0]))
+    trust = _trust(even[0], more[0], unit, math.sqrt(max(np.median(grid.speckle[chosen]), 0)))
     # The fewer the pixels, the more of the finest frequencies must be noise.
-    least = min(0.72, 0.6 + 15 / math.sqrt(len(blocks.brightness) * blocks.pixels)) * blocks.gaussian
+    least = min(0.72, 0.6 + 15 / math.sqrt(len(chosen) * blocks.pixels)) * blocks.gaussian
     if blocks.gaussian and white:  # JPEG may have coloured the chroma alone
         chroma = [_white(p, b) if is_white(p) else _coloured(p) for p, b in zip(even[1:], more[1:])]
         spectra = [_white(even[0], more[0], least), *chroma]
@@ -90,7 +99,7 @@ def _fit(blocks: Blocks, bounds: tuple[float, float], gain: float, strict: bool)
     elif strict:
         return None
     else:  # texture or text everywhere, under which only white noise can be told
-        floor = np.minimum(_white(plain[0], busier[0], least), blocks.gaps)
+        floor = np.minimum(_white(plain[0], busier[0], least), blocks.gaps())
         levels, spectra = np.ones_like(levels), [floor] * len(plain)
     loudest = levels.max() * math.sqrt(np.square(spectra[0]).mean())
     return (brightness, levels, np.array(spectra)) if loudest > ROUNDING * rounding else None

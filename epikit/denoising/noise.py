@@ -5,18 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import fft
 
 from ..basics.image import Array
 from .survey import radii
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def mixing(count: int) -> Array:
-    """An orthonormal matrix whose first row is the channels' mean. For RGB: brightness, R - B, R - 2G + B."""
-    return np.asarray(fft.dct(np.eye(count, dtype=np.float32), axis=0, norm="ortho"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,7 +12,7 @@ from ..basics.frames import as_frames
 from ..basics.image import Array, as_level
 from ..basics.parallel import progress, spread
 from ..basics.shots import is_cut
-from .estimate import channels_last, noise_of
+from .estimate import channels_last, noise_of, planar
 from .noise import Noise
 from .white import MIN_SIZE, Options, remove_white_noise
 from .whitening import Whitener
@@ -136,7 +136,7 @@ def cross_fade(cleaned: Iterable[Window]) -> Iterator[Array]:
 
 
 def _clean(sigma: float | Noise | None, options: Options, measured: bool, window: Window) -> Window:
-    frames = window.frames
+    frames = planar(window.frames)
     whitener = Whitener.of(frames, _noise(frames, measured) if sigma is None else sigma, measured=measured)
     stacks = [_remove(planes, options) for planes in whitener.whiten(frames)]
     return window._replace(frames=whitener.restore(stacks, frames))

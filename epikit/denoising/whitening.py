@@ -10,11 +10,14 @@ import numpy as np
 from scipy import fft, ndimage
 from scipy.sparse.csgraph import connected_components
 
+from .._kernels import tone
 from ..basics.image import Array
+from ..basics.parallel import in_threads, spans
 from .clipping import unclip
 from .estimate import channels_of, noise_of, originals_of
-from .noise import Noise, mixing
-from .survey import LOW, MIDDLE, band
+from .noise import Noise
+from .scales import transform
+from .survey import LOW, MIDDLE, band, mixing
 
 STRENGTH = 1.2  # real noise has heavier tails than a Gaussian, so it is taken to be this much stronger
 COLOR_STRENGTH = 1.6  # likewise in colour differences, where there is little detail to lose
@@ -26,27 +29,27 @@ RISE = 1.7  # noise grows no more than this from middle to low frequencies; the 
 ALIKE = 0.6  # the correlation of two channels' detail above which they are denoised together
 GROUND = 0.3  # the least share of a cell of text that is its spotless ground
 INK = 6  # the least contrast of text, in levels of noise
+PIECE = 2**18  # pixels in a thread's piece of work
 CELL = 8  # the side of the squares in which quiet areas are found
 
 
 def stabilizer(brightness: Array, levels: Array) -> tuple[Array, Array]:
     """A table of b and  f(b) = integral of 1 / level(b),  after which noise has the level 1 everywhere.
 
-    For shot noise this is Anscombe's square root. The table runs straight on far past the knots.
+    For shot noise this is Anscombe's square root. The table runs on past the knots, until f is straight.
     """
     margin = 8 * levels.max()
     values = np.linspace(brightness[0] - margin, brightness[-1] + margin, 1024)
-    values = np.concatenate([[values[0] - 1e3 * margin], values, [values[-1] + 1e3 * margin]])
     middles = (values[1:] + values[:-1]) / 2
     stable = np.cumsum(np.diff(values) / np.interp(middles, brightness, levels))
-    return values, np.append(0, stable) - stable[0]
+    return values, np.append(0, stable)
 
 
 def stabilize(channel: Array, brightness: Array, levels: Array) -> Array:
     """f(channel), for frames x height x width."""
     if not np.ptp(levels):
-        return unclip(channel[None], levels[0])[0] / np.float32(levels[0])
-    return np.interp(channel, *stabilizer(brightness, levels)).astype(np.float32)
+        return unclip(channel, levels[0]) / np.float32(levels[0])
+    return _look_up(channel, *stabilizer(brightness, levels))
 
 
 def unstabilize(plane: Array, brightness: Array, levels: Array) -> Array:
@@ -55,12 +58,29 @@ def unstabilize(plane: Array, brightness: Array, levels: Array) -> Array:
         return plane * np.float32(levels[0])
     values, stable = stabilizer(brightness, levels)
     offsets, weights = np.polynomial.hermite_e.hermegauss(7)
-    means = np.interp(stable[1:-1, None] + offsets, stable, values) @ weights / weights.sum()
-    return np.interp(plane, stable, np.r_[values[0], means, values[-1]]).astype(np.float32)
+    places = np.linspace(0, stable[-1], 4096)
+    moved = _look_up(places[:, None] + offsets, places, np.interp(places, stable, values))
+    return _look_up(plane, places, moved @ weights / weights.sum())
 
 
-def mix(planes: Array, rotation: Array) -> Array:
-    return np.einsum("ij,j...->i...", rotation, planes, order="C") if len(planes) > 1 else planes
+def _look_up(pixels: Array, knots: Array, table: Array) -> Array:
+    """np.interp for evenly spaced knots, which need no search. It runs straight on past the ends."""
+    flat, out = pixels.ravel(), np.empty(pixels.size, np.result_type(pixels, np.float32))
+    in_threads(
+        lambda part: tone.look_up(flat[part], knots[0], knots[-1], table, out[part]), spans(len(flat), PIECE)
+    )
+    return out.reshape(pixels.shape)
+
+
+def mix(planes: Array, rotation: Array) -> None:
+    """planes = rotation @ planes"""
+
+    def work(rows: slice) -> None:
+        for frame in planes.swapaxes(0, 1)[:, :, rows]:
+            frame[:] = np.tensordot(rotation, frame, 1)
+
+    if len(planes) > 1:
+        in_threads(work, spans(planes.shape[2], 1 + PIECE // 4 // planes.shape[3]))
 
 
 def equalize(planes: Array, spectra: list[Array], power: int) -> None:
@@ -71,7 +91,7 @@ def equalize(planes: Array, spectra: list[Array], power: int) -> None:
             continue
         down, across = (_interpolation(side, len(spectrum)) for side in plane.shape[1:])
         gains = (down @ spectrum.astype(np.float32) @ across.T) ** power
-        plane[:] = fft.idctn(fft.dctn(plane, axes=(1, 2)) * gains, axes=(1, 2), overwrite_x=True)
+        transform(np.multiply(transform(plane, fft.dct), gains, out=plane), fft.idct)
 
 
 def _interpolation(side: int, size: int) -> Array:
@@ -86,6 +106,7 @@ class Whitener:
 
     noise: Noise
     families: list[list[int]]
+    originals: list[int]  # for each channel, the first that equals it
 
     @classmethod
     def of(cls, frames: Array, sigma: float | Noise | None, *, measured: bool = False) -> "Whitener":
@@ -98,40 +119,38 @@ class Whitener:
             if least < most and noise.sigmas[index] > faintest and originals[index] == index:
                 noisy.append(index)
         if noisy[:3] == [0, 1, 2] and (noise.opponent or (noisy == [0, 1, 2] and not measured)):
-            return cls(noise, [[0, 1, 2], *([index] for index in noisy[3:])])
-        return cls(noise, _families(channels, noisy, noise))
+            return cls(noise, [[0, 1, 2], *([index] for index in noisy[3:])], originals)
+        return cls(noise, _families(channels, noisy, noise), originals)
 
     def whiten(self, frames: Array) -> list[Array]:
         """For each family, float32 planes x frames x height x width with white noise of level 1."""
         channels, stacks = channels_of(frames), []
         for family in self.families:
-            planes = np.stack([stabilize(channels[index], *self._curve(index)) for index in family])
+            planes = np.stack(in_threads(lambda c: stabilize(channels[c], *self._curve(c)), family))
             if not self._shared(family):
                 equalize(planes, self._spectra(family), -1)
-            stacks.append(mix(planes, mixing(len(family))))
+            mix(planes, mixing(len(family)))
             if self._shared(family):
-                equalize(stacks[-1], self._spectra(family), -1)
+                equalize(planes, self._spectra(family), -1)
+            stacks.append(planes)
         return stacks
 
     def restore(self, stacks: list[Array], frames: Array) -> Array:
         """The frames that the stacks stand for, which it overwrites. What has no noise is kept as it is."""
-        result = frames.copy()
-        channels = channels_of(result)
+        channels = list(channels_of(frames))
         for family, planes in zip(self.families, stacks):
             if self._shared(family):
                 equalize(planes, self._spectra(family), 1)
-            planes = mix(planes, mixing(len(family)).T)
+            mix(planes, mixing(len(family)).T)
             if not self._shared(family):
                 equalize(planes, self._spectra(family), 1)
-            noisy = ~np.all([_quiet(channels[index], *self._curve(index)) for index in family], axis=0)
+            quiet = np.all(in_threads(lambda c: _quiet(channels[c], *self._curve(c)), family), axis=0)
             least, most = (f([f(channels[index]) for index in family]) for f in (np.min, np.max))
             for index, plane in zip(family, planes):
-                cleaned = unstabilize(plane, *self._curve(index)).clip(least, most)
-                np.copyto(channels[index], cleaned, where=noisy)
-        for index, original in enumerate(originals_of(channels_of(frames))):
-            if original != index:
-                channels[index] = channels[original]
-        return result
+                unstabilize(plane, *self._curve(index)).clip(least, most, out=plane)
+                np.copyto(plane, channels[index], where=quiet)
+                channels[index] = plane
+        return np.stack([channels[original] for original in self.originals], -1).reshape(frames.shape)
 
     def _shared(self, family: list[int]) -> bool:
         return self.noise.opponent and family == [0, 1, 2]

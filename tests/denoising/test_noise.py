@@ -238,11 +238,11 @@ def test_bad_input_names_its_cause(image, options, message):
 @pytest.mark.parametrize("level", [0, 0.05, 0.97])
 def test_unclipping_removes_most_of_the_bias(level):
     clipped = add_noise(np.full((200, 200), float(level)), 25).clip(0, 1)
-    assert abs(unclip(clipped[None, None], 25 / 255).mean() - level) < 0.2 * abs(clipped.mean() - level)
+    assert abs(unclip(clipped[None], 25 / 255).mean() - level) < 0.2 * abs(clipped.mean() - level)
 
 
 def test_unclipped_noise_is_left_alone():
-    noisy = add_noise(samples.image("camera"), 25)[None, None]
+    noisy = add_noise(samples.image("camera"), 25)[None]
     np.testing.assert_array_equal(unclip(noisy, 25 / 255), noisy)
 
 
