@@ -35,6 +35,8 @@ class Round(NamedTuple):
     planes: int = 1  # filtered as one
     depth: int = 1  # frames in a patch
     reach: int = 0  # frames searched before and after
+    grain: float = 0  # the share of what is put back that the regression's pilot has too
+    recall: float = 0  # the share of what all rounds so far removed that is put back, beside `keep`
 
     def fitted(self, shape: tuple[int, ...]) -> "Round":
         """With patches and groups no larger than frames x height x width has room for."""
@@ -64,6 +66,8 @@ def run_round(noisy: Array, pilot: Array, settings: Round, number: int = 0) -> A
         columns = (_within(lefts, tile[1]) - across.start for _, _, lefts in grids)
         references = [np.add.outer(row * x.shape[3], column).ravel() for row, column in zip(rows, columns)]
         guide = x[0] + np.float32(settings.guide) * (y[0] - x[0])
+        if settings.grain:
+            x = x + np.float32(settings.grain) * (y - x)
         search = settings.group_size, settings.window, settings.reach, settings.pull / 32**2
         groups = group(guide, np.concatenate(references), patch, *search)
         votes = [

@@ -97,6 +97,8 @@ def remove_white_noise(
     for number, settings in enumerate(progress(options.schedule(planes.shape), "denoising, rounds")):
         noisy -= estimate
         noisy *= np.float32(settings.keep)
+        if settings.recall:
+            noisy += np.float32(settings.recall) * (planes - estimate)
         noisy += estimate
         estimate = run_round(noisy, estimate, settings, number)
         if number == 0 and (epitome or n_epitomes):
