@@ -88,7 +88,7 @@ def blind(data_dir):
             np.mean([score(a, epikit.denoise(b, s)) for a, b in shots]) for s in (sigma / 255, None)
         )
         found = np.mean([255 * epikit.estimate_sigma(noisy) for _, noisy in shots])
-        rows.append({"sigma": sigma, "mean estimate": found, "sigma given": given, "measured": measured})
+        rows.append({"sigma": sigma, "mean estimate": found, "dB lost by measuring": given - measured})
     return rows
 
 

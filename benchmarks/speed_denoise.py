@@ -7,6 +7,7 @@ import numpy as np
 from inputs import picture
 
 import epikit
+from epikit.experiments.camera import photograph
 from epikit.experiments.denoising import add_noise
 
 SIGMA = 25
@@ -31,6 +32,19 @@ def cases():
             "bm3d",
             peer,
         )
+
+    for size, color in ("128x128", False), ("CIF", True), ("1080p", True):
+        photo = photograph(picture(size, color), photons=100)
+        label = f"{size} {'colour' if color else 'grey'}, camera"
+        yield "estimate_noise", label, partial(epikit.estimate_noise, photo), "", None
+        for effort in "fast", "normal":
+            yield (
+                f"denoise, {effort}, no sigma",
+                label,
+                partial(epikit.denoise, photo, effort=effort),
+                "",
+                None,
+            )
 
     # Noise is drawn for the whole strip, so that no two frames share it.
     strip = add_noise(np.vstack([picture("CIF", shift=shift) for shift in range(5)]), SIGMA)

@@ -24,11 +24,11 @@ from epikit.experiments.denoising import FIVE, add_noise
 EFFORTS = {f'effort="{name}"': partial(epikit.denoise, effort=name) for name in ("fast", "normal", "best")}
 RELEASED = {"epikit 0.1.0": released.denoise}
 BM3D = {"bm3d package": bm3d_denoise}
-# From github.com/sherbret/LIChI: Set12 at sigma 15, 25 and 50, and BSD68 at 25.
+# From github.com/sherbret/LIChI: Set12 at sigma 15 and 50, and BSD68 at 25.
 PUBLISHED = {
-    "WNNM, published": (32.70, 30.26, 27.05, 28.83),
-    "LIChI, published": (32.71, 30.24, 26.81, 28.86),
-    "DnCNN, a trained network, published": (32.86, 30.44, 27.18, 29.23),
+    "WNNM, published": (32.70, 27.05, 28.83),
+    "LIChI, published": (32.71, 26.81, 28.86),
+    "DnCNN, a trained network, published": (32.86, 27.18, 29.23),
 }
 
 
@@ -116,7 +116,7 @@ def draw(rows):
 
 
 def standard(data):
-    cases = {f"Set12, {sigma}": (folder(data, "set12"), sigma) for sigma in (15, 25, 50)}
+    cases = {f"Set12, {sigma}": (folder(data, "set12"), sigma) for sigma in (15, 50)}
     cases["BSD68, 25"] = folder(data, "bsd68"), 25
     rows = {name: [quality(method, *case) for case in cases.values()] for name, method in EFFORTS.items()}
     return [{"method": name} | dict(zip(cases, row)) for name, row in (rows | PUBLISHED).items()]

@@ -5,11 +5,13 @@ import io
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from scipy import ndimage
+from scipy import fft, ndimage, stats
 
 from epikit import denoise, estimate_noise, estimate_sigma, psnr, samples
 from epikit.basics.image import quantize
+from epikit.denoising import survey
 from epikit.denoising.clipping import unclip
+from epikit.denoising.scales import transform
 from epikit.denoising.whitening import Whitener, stabilize, unstabilize
 from epikit.experiments.camera import photograph
 from epikit.experiments.denoising import add_noise
@@ -50,6 +52,42 @@ def chart():
 def dithered(colors):
     photo = Image.fromarray(samples.image("coffee")[:200, :300])
     return np.array(photo.quantize(palette=photo.quantize(colors)).convert("RGB"))
+
+
+@pytest.mark.parametrize("side", [8, 16])
+def test_blocks_are_read_as_their_definitions_say(side):
+    blocks = np.float32(np.random.default_rng(0).integers(0, 9, (3, 20, side, side)) / 8)
+    blocks[:, 1] = blocks[:, 0] + 0.25
+    grid = survey.read(blocks, survey.mixing(3), (0.0, 1.0))
+    planes = np.tensordot(survey.mixing(3), blocks - blocks[..., :1, :1], 1)
+    waves, first = fft.dctn(planes, axes=(2, 3), norm="ortho").reshape(3, 20, -1), planes[0]
+    steps = np.abs(np.hstack([np.diff(first, axis=axis).reshape(20, -1) for axis in (1, 2)]))
+    sides = first[:, 0], first[:, -1], first[..., 0], first[..., -1]
+    fine, middle = waves[0][:, survey.radii(side) >= 4] ** 2, waves[..., abs(survey.radii(side) - 5.4) < 2.5]
+    (luma, *own), shared = np.square(middle).sum(2), (middle[1:] * middle[0]).sum(2)
+    expected = {
+        "powers": waves**2,
+        "brightness": blocks.mean((0, 2, 3)),
+        "clipped": np.isin(blocks, [0, 1]).mean((0, 2, 3)),
+        "mean_step": steps.mean(1),
+        "mean_square_step": np.square(steps).mean(1),
+        "activity": np.abs(np.diff(sides)).sum(2).min(0),
+        "speckle": (own - shared**2 / luma).min(0) / luma,
+        "peak": np.square(fine).sum(1) / fine.sum(1) ** 2,
+    }
+    for name, values in expected.items():
+        np.testing.assert_allclose(getattr(grid, name), values, 1e-4, 1e-5, err_msg=name)
+    assert grid.fingerprint[0] == grid.fingerprint[1] and len(set(grid.fingerprint)) == 19
+    moving = survey.read(blocks[:1], survey.mixing(1), (0.0, 1.0)).moving
+    np.testing.assert_allclose(
+        moving, sum((np.diff(blocks[0], axis=a) != 0).mean((1, 2)) / 2 for a in (1, 2)), 1e-6
+    )
+
+
+def test_a_transform_in_pieces_is_the_whole_one():
+    planes = np.float32(normal((2, 300, 531), 255))
+    expected = fft.dctn(planes, axes=(1, 2), norm="ortho")
+    np.testing.assert_allclose(transform(planes, fft.dct), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["camera", "astronaut", "brick"])
@@ -181,6 +219,13 @@ def test_stabilizing_is_anscombes_square_root():
     )
 
 
+def test_stabilizing_runs_straight_on_past_its_table():
+    curve, far = (np.array([0.2, 0.8]), np.array([0.01, 0.02])), np.float32([-8, -7, 7, 8])
+    stable = stabilize(far, *curve)
+    np.testing.assert_allclose(np.diff(stable)[::2], [100, 50], 1e-4)
+    np.testing.assert_allclose(unstabilize(stable, *curve), far, 1e-4)
+
+
 def test_whitening_is_undone():
     frames = photograph(PORTRAIT, photons=60)[None] / np.float32(255)
     whitener = Whitener.of(frames, None)
@@ -239,6 +284,14 @@ def test_bad_input_names_its_cause(image, options, message):
 def test_unclipping_removes_most_of_the_bias(level):
     clipped = add_noise(np.full((200, 200), float(level)), 25).clip(0, 1)
     assert abs(unclip(clipped[None], 25 / 255).mean() - level) < 0.2 * abs(clipped.mean() - level)
+
+
+def test_a_piled_pixel_moves_to_the_mean_of_its_tail():
+    frames = np.linspace(0.1, 1, 600).reshape(1, 20, 30)
+    frames[0, 10, 10:13] = 0
+    beyond = stats.norm.isf(3 / 49)
+    expected = 0.1 * (beyond - stats.truncnorm(beyond, np.inf).mean())
+    np.testing.assert_allclose(unclip(frames, 0.1)[0, 10, 10:13], expected)
 
 
 def test_unclipped_noise_is_left_alone():

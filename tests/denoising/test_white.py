@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from epikit import samples
-from epikit.denoising import rounds
+from epikit.denoising import presets, rounds
 from epikit.denoising.white import Options, remove_white_noise
 
 SCENE = samples.image("camera")[90:190, 180:311] / 25
@@ -70,6 +70,16 @@ def test_planes_with_less_noise_than_was_claimed_get_cleaner_too(effort):
     faint = 0.3 * with_noise(np.zeros((3, 6, 48, 48)))
     for planes in faint, faint[:, :1], faint[:1, :1]:
         assert remove_white_noise(planes, Options(effort)).std() < 0.05
+
+
+def test_a_round_is_given_the_mixtures_that_its_settings_name(monkeypatch):
+    noisy, first = with_noise(SCENE[None, None]), presets.GREY["fast"][0]
+    plain = rounds.Round(6, 16, 4, 16, ridge=0.5, gain=1, keep=0.8, guide=0.5, pull=0)
+    monkeypatch.setitem(presets.GREY, "fast", (first, plain._replace(keep=0.5, recall=0.3, grain=0.5)))
+    estimate = rounds.run_round(noisy, noisy, first)
+    given, pilot = (estimate + np.float32(share) * (noisy - estimate) for share in (0.8, 0.4))
+    expected = rounds.run_round(given, pilot, plain._replace(guide=0), 1)
+    assert np.std(remove_white_noise(noisy, Options("fast")) - expected) < 0.002
 
 
 def test_tiles_leave_no_seams(monkeypatch):
