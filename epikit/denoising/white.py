@@ -34,7 +34,7 @@ class Options:
     ridge : float
         A factor on every round's ridge. Above 1 the result is smoother.
     rounds : int
-        How many rounds to run. Past the preset's last, that one is repeated with half the ridge each time.
+        How many rounds to run. Past the preset's last, one like it repeats with half the ridge each time.
     """
 
     effort: str = "normal"
@@ -62,7 +62,8 @@ class Options:
         table = presets.CLIP if shape[1] > 1 else presets.COLOR if shape[0] > 1 else presets.GREY
         first, *rest = table[self.effort]
         count = len(rest) if self.rounds is None else self.rounds
-        rest += [rest[-1]._replace(ridge=rest[-1].ridge / 2**n) for n in range(1, count - len(rest) + 1)]
+        last = rest[-1]._replace(keep=min(rest[-1].keep, 0.5), grain=0, recall=0)  # so that repeats settle
+        rest += [last._replace(ridge=last.ridge / 2**n) for n in range(1, count - len(rest) + 1)]
         first = first.fitted(shape[1:])
         # A group can be its own pilot only if its noise has far more pixels than patches.
         pixels = first.patch_size**2 * first.depth * min(first.planes, shape[0])

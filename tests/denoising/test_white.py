@@ -55,6 +55,20 @@ def test_any_shape_gets_cleaner(shape, effort):
     assert gain(np.zeros(shape), effort) > 5
 
 
+@pytest.mark.parametrize("effort", EFFORTS)
+@pytest.mark.parametrize(
+    "clean",
+    [
+        SCENE[None, None, :48, :48],
+        COLORS[..., :48, :48],
+        np.array([[SCENE[t : t + 32, :32] for t in range(4)]]),
+    ],
+    ids=["grey", "colour", "clip"],
+)
+def test_rounds_past_the_preset_do_not_diverge(clean, effort):
+    assert gain(clean, effort, rounds=32) > gain(clean, effort) - 1.5
+
+
 def test_the_largest_options_fit_the_smallest_picture():
     assert gain(np.zeros((1, 2, 8, 8)), patch_size=32, group_size=256, stride=32) > 3
 
