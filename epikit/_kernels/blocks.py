@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .jit import Array, kernel
+from .jit import Array, inlined, kernel
 from .lanes import LANES, load, splat, store
 
 
@@ -69,7 +69,7 @@ def _product(left: Array, right: Array, out: Array) -> None:
                 store(out, (i + r) * size + j, sums)
 
 
-@kernel
+@inlined
 def _steps(pixels: Array, apart: int, counted: Array) -> tuple[Any, Any, Any]:
     """For steps between pixels this far apart: how many are not zero, their sum and their sum of squares."""
     moved = sizes = squares = np.float32(0)
@@ -80,12 +80,12 @@ def _steps(pixels: Array, apart: int, counted: Array) -> tuple[Any, Any, Any]:
 
 
 @kernel
-def _activity(plane: Array) -> Any:
+def _activity(plane: Array) -> float:
     top = bottom = left = right = np.float32(0)
     for i in range(len(plane) - 1):
         top, bottom = top + abs(plane[0, i + 1] - plane[0, i]), bottom + abs(plane[-1, i + 1] - plane[-1, i])
         left, right = left + abs(plane[i + 1, 0] - plane[i, 0]), right + abs(plane[i + 1, -1] - plane[i, -1])
-    return min(top, bottom, left, right)
+    return float(min(top, bottom, left, right))
 
 
 @kernel
