@@ -4,13 +4,13 @@ VAPOURSYNTH_PYTHON=... uv run --group peers python benchmarks/white_noise.py DAT
 """
 
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
 import bm3dcpu
 import numba
 import numpy as np
+from clock import timed
 from released import released
 from speed_denoise import bm3d_denoise
 from tables import DOCS, print_tables
@@ -42,16 +42,6 @@ def score(pictures, results):
 
 def quality(method, pictures, sigma):
     return score(pictures, [method(add_noise(picture, sigma), sigma / 255) for picture in pictures])
-
-
-def timed(work):
-    """The result, and the best time of up to three runs."""
-    times = []
-    while len(times) < 3 and sum(times) < 3:
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return result, min(times)
 
 
 def other_peers():

@@ -62,6 +62,8 @@ class Options:
         table = presets.CLIP if shape[1] > 1 else presets.COLOR if shape[0] > 1 else presets.GREY
         first, *rest = table[self.effort]
         count = len(rest) if self.rounds is None else self.rounds
+        if self.effort == "best" and count < len(rest):  # its early rounds overshoot, for later ones to mend
+            first, *rest = table["normal"]
         last = rest[-1]._replace(keep=min(rest[-1].keep, 0.5), grain=0, recall=0)  # so that repeats settle
         rest += [last._replace(ridge=last.ridge / 2**n) for n in range(1, count - len(rest) + 1)]
         first = first.fitted(shape[1:])

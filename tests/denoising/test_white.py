@@ -119,3 +119,9 @@ def test_tiles_leave_no_seams(monkeypatch):
 def test_bad_options_name_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
         Options(**options)
+
+
+@pytest.mark.parametrize("count", [2, 4, 7])
+def test_the_best_effort_cut_short_is_no_worse_than_the_normal_one(count):
+    clean = SCENE[None, None]
+    assert gain(clean, "best", rounds=count) >= gain(clean, "normal", rounds=count) > 5
