@@ -27,6 +27,15 @@ def smooth_fill(plane: Array, trust: Array, slopes: bool = True) -> Array:
     return filled
 
 
+def likely_range(planes: Array, trust: Array, deviations: float) -> Array:
+    """The least and the most to expect at each pixel, from the mean and spread of trusted ones near it."""
+    moments = ndimage.uniform_filter(trust * np.concatenate([planes, planes**2]), 5, axes=(1, 2))
+    moments /= ndimage.uniform_filter(trust, 5) + 1e-6
+    mean, square = np.split(np.stack([smooth_fill(moment, trust, slopes=False) for moment in moments]), 2)
+    spread = deviations * np.sqrt((square - mean**2).clip(0))
+    return np.stack([mean - spread, mean + spread])
+
+
 def integrated(down: Array, across: Array) -> Array:
     """The planes of mean zero whose differences to the next row and column are nearest to these.
 

@@ -3,7 +3,8 @@
     min  sum_q min_z |x_q - z|^2
 
 over the hole's pixels, where the x_q are the patches that touch the hole and the z are patches that do not.
-Matching solves for the z, and painting them back solves for the pixels.
+Matching solves for the z, and painting them back solves for the pixels. Left alone, this drops thin lines and
+copies whole objects, so before each match the x_q are moved towards what the rim leads one to expect.
 """
 
 from typing import NamedTuple
@@ -15,15 +16,19 @@ from ..basics.image import Array
 from ..basics.patches import starts
 from ..solvers.blending import Blend, paint
 from ..solvers.matching import PATCH, Atoms, Axis, Queries, bell, match
+from .lines import draw_lines
 from .regions import Box, box_around
-from .smooth import halved, integrated, smooth_fill
+from .smooth import halved, integrated, likely_range, smooth_fill
 
-COARSEST = 6  # the picture is halved until no pixel of the hole is further than this from a known one
+COARSEST = 12  # the picture is halved until no pixel of the hole is further than this from a known one
+GUIDED = 40  # a level whose hole is deeper than this only adds detail to a settled layout
 MIN_SOURCES = 100  # whole patches that a level must have to copy from
 TRIES = 4  # starts, of which the best is kept
 CANDIDATES = 4  # matches that a patch remembers
-ROUGHNESS = 7.0  # the weight of roughness in a match, beside brightness
+ROUGHNESS = 5.0  # the weight of roughness in a match, beside brightness
 FADE = 1.3  # a guessed pixel counts this much less than one that is a step nearer the rim
+PULL = 0.6  # the say of a straight line that is sure, beside that of the matches
+SPREAD = 2.7  # standard deviations by which a guess may differ from the known pixels near it
 FAINT = 0.08  # among detail, a larger step than this share of white is an edge and not a change of light
 UNKNOWN = np.float32(1e4)  # a value that keeps a patch from being matched
 WINDOW = bell(PATCH, PATCH / 2).repeat(2, axis=0).repeat(2, axis=1)
@@ -45,8 +50,12 @@ def fill_wide(colors: Array, hole: Array, known: Array, rng: np.random.Generator
         return
     count, white = colors.shape[2], max(colors.max(), -colors.min()) or 1
     mixing = (OPPONENT if count == 3 else np.ones((1, 1), np.float32)) / white
-    levels = [Level(_features(np.einsum("ij,yxj->iyx", mixing, colors), known), hole, known)]
-    while levels[-1].depth.max() > COARSEST and (coarser := levels[-1].halved()).is_usable:
+    levels = [Level(_features(np.einsum("ij,yxj->iyx", mixing, colors), known), count, hole, known)]
+    while (
+        levels[-1].is_usable
+        and levels[-1].depth.max() > COARSEST
+        and (coarser := levels[-1].halved()).is_usable
+    ):
         levels.append(coarser)
     finest = levels[0]
     planes = _synthesize(levels, rng) if finest.is_usable else finest.smooth_guess()
@@ -84,10 +93,16 @@ def _features(planes: Array, known: Array) -> Array:
 
 
 class Level:
-    """The problem at one size. Patches are matched on a grid over `box`, which holds the hole."""
+    """The problem at one size. Patches are matched on a grid over `box`, which holds the hole.
 
-    def __init__(self, features: Array, hole: Array, known: Array) -> None:
-        self.features, self.whole_hole, self.whole_known = features, hole, known
+    The first `colors` features are brightness and colour. `lines` is how sure each pixel is to lie on a
+    straight line, whose values the features then hold. Coarser levels inherit the lines.
+    """
+
+    def __init__(
+        self, features: Array, colors: int, hole: Array, known: Array, lines: Array | None = None
+    ) -> None:
+        self.features, self.colors, self.whole_hole, self.whole_known = features, colors, hole, known
         self.box: Box = box_around(hole, PATCH - 1)
         self.known = known[self.box]
         self.depth = ndimage.distance_transform_edt(~self.known).astype(np.float32)
@@ -96,11 +111,18 @@ class Level:
         self.is_usable = self.known.any() and np.count_nonzero(self.sources) >= MIN_SOURCES
         if not self.is_usable:
             return
+        self.lines = (
+            draw_lines(features, colors, hole, known)
+            if lines is None and self.depth.max() <= GUIDED
+            else lines
+        )
+        if self.lines is not None:
+            self.likely = likely_range(self._given(), np.maximum(self.known, self.lines[self.box]), SPREAD)
         stride = 1 if self.depth.max() <= 12 else 2 if self.depth.max() <= 48 else 4
         tops, lefts = self.grid = [starts(side, PATCH, stride) for side in self.known.shape]
         self.places = [grid + span.start for grid, span in zip(self.grid, self.box)]
         self.touching = ~self.sources[np.ix_(*self.places)]  # the other patches of the grid match themselves
-        self.rim = self.known & ~ndimage.minimum_filter(self.known, 7)
+        self.rim = self.known & ~ndimage.minimum_filter(self.known, 11)
         self.axes = Axis(tops, 4 * self.known.shape[1] * tops, 0 * tops), Axis(lefts, 2 * lefts, 0 * lefts)
         detail = np.where(ndimage.minimum_filter(known, 5), _detail(features[0]), 0)
         self.palette = np.concatenate([features, [detail**2]])
@@ -110,32 +132,40 @@ class Level:
     def _costs(self) -> Array:
         """A factor on each source's error.
 
-        It favours nearby texture, which is the likeliest to belong in the hole. It also favours contrast a
-        little, since least squares alone prefers a faint patch to a strong one that is slightly out of step.
+        It favours nearby texture, which is the likeliest to belong in the hole. It also favours contrast, up
+        to about the rim's: least squares alone prefers a faint patch to a strong one slightly out of step.
         """
         height, width = self.sources.shape
         places = np.ogrid[:height, :width]
         dy, dx = (at - at.clip(span.start, span.stop - PATCH) for at, span in zip(places, self.box))
         energy = ndimage.uniform_filter(self.palette[4], PATCH, origin=-(PATCH // 2))[:height, :width]
-        contrast = energy.clip(0) / (energy.mean() + 1e-12) + 0.05
-        return (1 + np.hypot(dy, dx, dtype=np.float32) / self.known.size**0.5) * contrast**-0.08
+        contrast = (energy / (self.palette[4][self.box][self.rim].mean() + 1e-12)).clip(0, 1.5) + 0.05
+        return (1 + np.hypot(dy, dx, dtype=np.float32) / self.known.size**0.5) * contrast**-0.2
 
     def halved(self) -> "Level":
         hole, unknown = (
             halved(mask.astype(np.float32), "edge") > 0 for mask in (self.whole_hole, ~self.whole_known)
         )
-        return Level(halved(self.features, "edge"), hole, ~unknown)
+        lines = None if self.lines is None else halved(self.lines, "edge")
+        return Level(halved(self.features, "edge"), self.colors, hole, ~unknown, lines)
 
     def smooth_guess(self) -> Array:
-        return np.stack([smooth_fill(plane[self.box], self.known) for plane in self.features])
+        return np.stack([smooth_fill(plane, self.known) for plane in self._given()])
 
     def start(self, rng: np.random.Generator) -> Guess:
-        """From random matches, fill the hole ring by ring, each ring trusting only those before it."""
+        """From random matches, fill the hole ring by ring, each ring trusting only those before it.
+
+        The rings spread from the rim and from the straight lines.
+        """
+        planes, depth = self.smooth_guess(), self.depth
+        if self.lines is not None:
+            unsure = ~self.known & (self.lines[self.box] < 0.5)
+            planes, depth = self._given(), ndimage.distance_transform_edt(unsure).astype(np.float32)
         y, x = rng.choice(np.argwhere(self.sources), (*map(len, self.grid), CANDIDATES)).transpose(3, 0, 1, 2)
-        guess = Guess(self.smooth_guess(), np.bitwise_or(y << 32, x, order="C"), *np.empty((2, 0)))
-        rings = np.ceil(self.depth * min(1, 2 * COARSEST / self.depth.max()))
+        guess = Guess(planes, np.bitwise_or(y << 32, x, order="C"), *np.empty((2, 0)))
+        rings = np.ceil(depth * min(1, 2 * COARSEST / self.depth.max()))
         for ring in range(int(rings.max()) + 1):
-            trust = np.where(rings <= ring, FADE**-rings, 1e-3)
+            trust = np.where(rings <= ring, FADE**-rings, 0.01)
             seed = int(rng.integers(2**20))
             guess = self._step(guess, trust, range(seed, seed + (1 if ring else 3)))
         return self.refine(guess)
@@ -161,14 +191,18 @@ class Level:
         return guess
 
     def badness(self, guess: Guess) -> float:
-        """The error of the matches, over the fill's roughness: a flat fill is too easy to match."""
-        roughness = guess.planes[3] if self.features[3].any() else guess.planes[1] + guess.planes[2]
-        return float(
-            np.sqrt(guess.errors[self.touching]).mean() / (abs(roughness[~self.known]).mean() + 1e-6)
-        )
+        """The error of the matches, times the factor by which the fill is rougher or plainer than the rim."""
+        fill = np.mean(guess.planes[self.colors :, ~self.known] ** 2) + 1e-8
+        aim = 1.2 * np.mean(self._given()[self.colors :, self.rim] ** 2) + 1e-8  # the finer levels lose some
+        return float(np.sqrt(guess.errors[self.touching]).mean() * max(fill / aim, aim / fill))
 
     def _step(self, guess: Guess, trust: Array, sweeps: range, mend: bool = False) -> Guess:
-        planes = np.where(self.known, self._given(), guess.planes)
+        planes = guess.planes
+        if self.lines is not None:
+            planes = planes.clip(*self.likely)  # an object unlike the rim then no longer matches its source
+            pull = PULL * self.lines[self.box] * ~self.known
+            planes, trust = planes + pull * (self._given() - planes), np.maximum(trust, pull)
+        planes = np.where(self.known, self._given(), planes)
         queries = Queries(_woven(planes), _woven(np.broadcast_to(trust, planes.shape)), WINDOW, *self.axes)
         matches, distances = match(queries, self.atoms, guess.matches, sweeps)
         shares = ndimage.uniform_filter(trust, PATCH, origin=-(PATCH // 2))[np.ix_(*self.grid)].clip(1e-3)

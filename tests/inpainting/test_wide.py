@@ -3,8 +3,9 @@ import pytest
 
 from epikit import inpaint, psnr, samples
 from epikit.experiments.inpainting import DAMAGE, block, detail_energy
+from epikit.inpainting.lines import draw_lines
 from epikit.inpainting.regions import wide_holes
-from epikit.inpainting.smooth import integrated
+from epikit.inpainting.smooth import integrated, likely_range
 
 Y, X = np.mgrid[-100:100, -130:130]
 HOLE = block(Y.shape)
@@ -30,6 +31,49 @@ def test_straight_edges_and_lines_are_carried_through(kind, degrees):
     drawing = 0.4 * (across + 0.5 if kind == "edge" else 2.5 - abs(across)).clip(0, 1)
     filled = inpaint(0.2 + drawing + 0.15 * GRAVEL, HOLE)
     assert np.count_nonzero(abs(filled - 0.275 - drawing) > 0.25) < 40
+
+
+@pytest.mark.parametrize(("degrees", "shift", "zoom"), [(-4, 9, 1), (7, -12, 1), (-19, 3, 1), (5, 8, 2)])
+def test_a_faint_thin_line_crosses_the_length_of_the_hole(degrees, shift, zoom):
+    y, x = np.mgrid[-100 * zoom : 100 * zoom, -130 * zoom : 130 * zoom] / zoom
+    across = y * np.cos(np.radians(degrees)) - x * np.sin(np.radians(degrees)) + shift
+    scene = (
+        0.5 + x / 2500 + 0.05 * samples.image("grass")[: len(x)].take(range(x.shape[1]), 1, mode="wrap") / 255
+    )
+    hole = block(x.shape, 60 * zoom, 100 * zoom)
+    filled = inpaint(scene - 0.12 * (1.5 - abs(across)).clip(0, 1), hole)
+    assert np.mean((scene - filled)[hole & (abs(across) < 0.5)] > 0.05) > 0.95
+
+
+@pytest.mark.parametrize("period", [9, 17])
+def test_each_stripe_is_joined_to_itself_and_not_to_the_next(period):
+    stripes = 0.3 + 0.4 * (2 - abs((Y - 0.1 * X) % period - 4)).clip(0, 1) + 0.05 * GRAVEL
+    assert np.count_nonzero(abs(inpaint(stripes, HOLE) - stripes) > 0.25) < 20
+
+
+def test_a_line_is_drawn_only_if_it_leaves_the_hole_again():
+    through, ending = abs(Y + 10) < 2, (abs(Y - 15) < 2) & (X < 0)
+    planes = np.float32([0.2 + 0.1 * GRAVEL, 0.5 * (through | ending)]) * ~HOLE
+    sure = draw_lines(planes, 2, HOLE, ~HOLE)
+    np.testing.assert_allclose(planes[1, through], 0.5, atol=0.01)
+    assert sure[HOLE & through].min() == 1 and not sure[Y > 0].any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_objects_that_do_not_touch_the_hole_are_not_copied_into_it(seed):
+    sky = (0.5 + Y / 600 + 0.05 * GRAVEL)[..., None] * [0.6, 0.8, 1]
+    picture = sky.copy()
+    for y, x in (-5, -80), (12, 85), (-55, 10), (58, -30):
+        logo = np.hypot(Y - y, X - x) < 7
+        picture[logo] = GRAVEL[logo, None] * [1, 0.3, 0.2]
+    assert abs(inpaint(picture, HOLE, random_state=seed) - sky)[HOLE].max() < 0.1
+
+
+def test_the_likely_range_is_wide_only_near_pixels_that_vary():
+    hole = abs(Y) < 15
+    planes = np.float32([0.5 + 0.1 * (-1) ** abs(X) * (X > 0)])
+    low, high = likely_range(planes, np.float32(~hole), 2)[:, 0, 100, [20, 240]]
+    np.testing.assert_allclose([low, high], [[0.5, 0.3], [0.5, 0.7]], atol=0.02)
 
 
 def test_a_repeating_pattern_comes_back():
