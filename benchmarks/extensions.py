@@ -2,6 +2,7 @@
 
 import time
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -28,7 +29,7 @@ def shift_map(picture, missing):
 
 @cache
 def photos(data_dir, count):
-    """The first photos of BSD68. The settings were chosen on its last 24, and on the samples."""
+    """The first photos of BSD68. The settings were chosen on its last 48, and on the samples."""
     if not data_dir:
         return {name: samples.image(name) for name in ("chelsea", "gravel", "grass")}
     return {
@@ -67,16 +68,29 @@ def ten_holes(data_dir):
     ]
 
 
+def tally(ratios):
+    counts = np.histogram(ratios, [0, 0.7, 1.3, np.inf])[0].tolist()
+    return {"median detail": np.median(ratios)} | dict(zip(("below 0.7", "0.7 to 1.3", "above 1.3"), counts))
+
+
 def more_holes(data_dir):
     rows = []
     for name in "inpaint", "ShiftMap":
         ratios, psnrs = np.transpose([scores(data_dir, photo, name) for photo in photos(data_dir, 20)])
-        counts = np.histogram(ratios, [0, 0.7, 1.3, np.inf])[0].tolist()
-        row = {"method": name, "median detail": np.median(ratios)}
-        rows.append(
-            row | dict(zip(("below 0.7", "0.7 to 1.3", "above 1.3"), counts)) | {"mean dB": psnrs.mean()}
-        )
+        rows.append({"method": name} | tally(ratios) | {"mean dB": psnrs.mean()})
     return rows
+
+
+def attainable(data_dir):
+    """Nine holes in each photo: the fill, beside a guess that the hole is exactly as detailed as its rim."""
+    ratios = []
+    for photo in photos(data_dir, 20).values():
+        for shift in product((-60, 0, 60), (-90, 0, 90)):
+            hole, box = (np.roll(block(photo.shape, *size), shift, (0, 1)) for size in ((60, 100), (84, 124)))
+            found = detail_energy(epikit.inpaint(photo, hole), hole), detail_energy(photo, box & ~hole)
+            ratios.append(np.divide(found, detail_energy(photo, hole)))
+    names = "inpaint", "the rim's detail"
+    return [{"estimate": name} | tally(column) for name, column in zip(names, np.transpose(ratios))]
 
 
 def seconds(work, *arguments):
@@ -132,6 +146,7 @@ TABLES = {
     "inpainting-color": lambda _: inpainting.color(),
     "holes": ten_holes,
     "more-holes": more_holes,
+    "attainable": attainable,
     "speed": speed,
     "textures": lambda _: textures.accuracies(textures.bundled(("brick", "gravel")), repeats=3),
     "textures-kept-aside": lambda _: textures.accuracies(repeats=3),
