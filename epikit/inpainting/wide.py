@@ -133,14 +133,17 @@ class Level:
         """A factor on each source's error.
 
         It favours nearby texture, which is the likeliest to belong in the hole. It also favours contrast, up
-        to about the rim's: least squares alone prefers a faint patch to a strong one slightly out of step.
+        to a few times the rim's: least squares alone prefers a faint patch to a strong one out of step.
         """
         height, width = self.sources.shape
         places = np.ogrid[:height, :width]
         dy, dx = (at - at.clip(span.start, span.stop - PATCH) for at, span in zip(places, self.box))
         energy = ndimage.uniform_filter(self.palette[4], PATCH, origin=-(PATCH // 2))[:height, :width]
-        contrast = (energy / (self.palette[4][self.box][self.rim].mean() + 1e-12)).clip(0, 1.5) + 0.05
-        return (1 + np.hypot(dy, dx, dtype=np.float32) / self.known.size**0.5) * contrast**-0.2
+        contrast = (energy / (self.palette[4][self.box][self.rim].mean() + 1e-12)).clip(0, 3) + 0.05
+        # A strong liking would put objects into the layout, and stray pieces of a line beside the line.
+        is_lined = self.lines is not None and self.lines.max() > 0.9
+        liking = 0.15 if is_lined or self.depth.max() <= COARSEST else 0.26
+        return (1 + np.hypot(dy, dx, dtype=np.float32) / self.known.size**0.5) * contrast**-liking
 
     def halved(self) -> "Level":
         hole, unknown = (
@@ -193,7 +196,7 @@ class Level:
     def badness(self, guess: Guess) -> float:
         """The error of the matches, times the factor by which the fill is rougher or plainer than the rim."""
         fill = np.mean(guess.planes[self.colors :, ~self.known] ** 2) + 1e-8
-        aim = 1.2 * np.mean(self._given()[self.colors :, self.rim] ** 2) + 1e-8  # the finer levels lose some
+        aim = 1.5 * np.mean(self._given()[self.colors :, self.rim] ** 2) + 1e-8  # the finer levels lose some
         return float(np.sqrt(guess.errors[self.touching]).mean() * max(fill / aim, aim / fill))
 
     def _step(self, guess: Guess, trust: Array, sweeps: range, mend: bool = False) -> Guess:
