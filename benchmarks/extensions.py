@@ -1,12 +1,12 @@
 """Print the inpainting and texture tables of docs/results-extensions.md."""
 
-import time
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
+from clock import timed
 from released import released
 from sklearn.pipeline import make_pipeline
 from tables import print_tables
@@ -94,9 +94,7 @@ def attainable(data_dir):
 
 
 def seconds(work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
+    return timed(partial(work, *arguments), runs=1)[1]
 
 
 def speed(_):
