@@ -1,4 +1,4 @@
-"""The table at the head of docs/speed.md: each effort beside its aims. It takes about a quarter of an hour.
+"""The table at the head of docs/speed.md: each effort beside its aims. It takes about six minutes.
 
 VAPOURSYNTH_PYTHON=... uv run --group peers python benchmarks/efforts.py DATA [--write]
 """
@@ -47,7 +47,7 @@ def denoising(data):
     yield work, "Set12 at sigma 25, dB above 0.1.0", 0, "", gain
     yield work, FASTER, 1.5, 2.5, both(before / spent[normal])
     work = "denoise, best"
-    for sigma, floor, goal in (15, 32.75, 32.86), (25, 30.32, 30.44), (50, 27.10, 27.18):
+    for sigma, floor, goal in (15, 32.75, 32.86), (25, 30.32, 30.44), (50, "27.10", 27.18):
         yield work, f"Set12 at sigma {sigma}, dB", floor, goal, quality(best, set12, sigma)
     yield work, "BSD68 at sigma 25, dB", 28.92, "", quality(best, folder(data, "bsd68"), 25)
     yield work, "Times as long as 0.1.0", "at most 6", "", both(spent[best] / before)

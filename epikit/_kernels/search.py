@@ -77,6 +77,7 @@ def improve(
     sweep: int,
     guesses: int,
     floor: np.float32,
+    calm: np.float32,
     skip_own: bool,
     new: Array,
     distances: Array,
@@ -97,10 +98,12 @@ def improve(
             row_phase, column_phase = down.phases[i], across.phases[j]
             stamp = 1 + (row * n_columns + j) * atoms.cost.size
             own = pack(down.starts[i], across.starts[j]) if skip_own else -1
-            least = floor * _read(queries, runs, down.offsets[i] + across.offsets[j], query, weights)
+            energy = _read(queries, runs, down.offsets[i] + across.offsets[j], query, weights)
+            least, is_calm = floor * energy, energy < calm
             listed = _inherit(down.starts, across.starts, old, new, start, i, j, way, tried)
+            listed = wanted if is_calm else listed  # its own matches come first
             scored, kept, worst = 0, 0, FAR
-            for stage in range(2):
+            for stage in range(1 if is_calm else 2):
                 count = _sift(tried, scored, listed, own, seen, stamp, limits)
                 for c in range(np.uint64(scored), np.uint64(count)):
                     corners[c] = address(atoms, tried[c], row_phase, column_phase)
@@ -114,7 +117,7 @@ def improve(
                     key_bits[np.uint64(kept)] = score_bits[np.uint64(c)] & -MOST_TRIED | c
                     kept += scores[np.uint64(c)] < worst
                 _smallest(keys, kept, wanted, best)
-                if stage == 0:
+                if stage == 0 and not is_calm:
                     for k in range(0, wanted, LANES):
                         store(keys, k, load(best, k))
                     scored, kept, worst = count, wanted, best[wanted - 1]

@@ -79,6 +79,7 @@ def match(
     *,
     guesses: int = GUESSES,
     floor: float = 0,
+    calm: float = 0,
     skip_own: bool = False,
 ) -> tuple[Array, Array]:
     """As many matches as before but nearer ones, nearest first, and their distances.
@@ -86,7 +87,7 @@ def match(
         d(x, z) = cost(z) (|x - z|^2 + floor |x|^2),  where |v|^2 = sum_p window_p emphasis_p v_p^2
 
     The numbers in `sweeps` seed the random guesses. With `skip_own`, the queries and the atoms are the same
-    picture, and no patch may match itself.
+    picture, and no patch may match itself. A query whose |x|^2 is below `calm` keeps the matches it has.
     """
     if matches.shape[2] > MAX_MATCHES or guesses > 2 * GUESSES:
         raise ValueError(f"the limits are {MAX_MATCHES} neighbours and {2 * GUESSES} guesses")
@@ -101,6 +102,7 @@ def match(
             sweep,
             guesses,
             np.float32(floor),
+            np.float32(calm),
             skip_own,
             new[rows],
             distances[rows],

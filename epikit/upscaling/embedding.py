@@ -22,6 +22,7 @@ from .options import Options
 
 WINDOW = bell(4, 1.0)  # in low pixels, around the patch's centre
 MARGIN = 4  # low pixels by which a window may begin outside the picture
+CALM = 0.05  # a patch with less than this share of the mean energy has too little to gain from a search
 MATCHES_HELD = 6_000_000  # a picture that has more is solved in bands, to bound the memory
 
 
@@ -42,6 +43,7 @@ def embed(
         sheet[:, top : top + detail.shape[1], : detail.shape[2]] = detail
 
     queries, atoms = _queries(target, grid, size, min(options.stride, size)), _atoms(sheet, grid, size)
+    calm = CALM * float(WINDOW.sum() * np.square(target).mean())
     shape = len(queries.down.starts), len(queries.across.starts)
     painted = np.empty((len(sheet), *grid.shape), np.float32)
     misfit, origins = np.empty(shape, np.float32), np.empty(shape, np.int64)
@@ -50,7 +52,7 @@ def embed(
         near = slice(*np.searchsorted(queries.down.starts, [rows.start - size + 1, rows.stop]))
         some = queries._replace(down=Axis(*(values[near] for values in queries.down)))
         matches = _seeds(some, atoms, nodes(grid), flows, tops, options.max_neighbors)
-        matches, distances = match(some, atoms, matches, range(options.rounds))
+        matches, distances = match(some, atoms, matches, range(options.rounds), calm=calm)
         found = weigh(some, atoms, matches, distances, options.ridge)
         confidence = 1 / np.sqrt(found.errors + np.float32(1e-4 * found.energies.mean() + 1e-20))
         strips = even_spans(rows.stop - rows.start, 144, rows.start)

@@ -98,3 +98,13 @@ def test_a_patch_may_be_kept_from_matching_itself(picture):
     for skip in False, True:
         matches = blend(queries, atoms, first_matches(queries, atoms), range(1), 0.5, skip_own=skip).matches
         assert (matches == own[..., None]).any(axis=2).mean() == (0 if skip else 1)
+
+
+def test_a_calm_query_keeps_its_matches_and_a_busy_one_is_searched():
+    source = np.random.default_rng(0).standard_normal((40, 48)).astype(np.float32)
+    target = np.roll(source, (3, 2), (0, 1)) * np.where(np.arange(48) < 24, 0.01, 1).astype(np.float32)
+    queries, atoms = problem(target, source)
+    first = first_matches(queries, atoms, 4)
+    matches, distances = match(queries, atoms, first, range(6), calm=0.1)
+    assert np.array_equal(np.sort(matches[:, :5]), np.sort(first[:, :5]))
+    assert (np.diff(distances) >= 0).all() and (distances[1:, 6:, 0] < 1e-6).all()
