@@ -46,7 +46,7 @@ def interpolate(plane: Array, flow: Array, start: int, out: Array) -> None:
                 result[x] = row[x]
 
 
-@kernel
+@inlined
 def _place(moves: Array, start: int, dy: int, dx: int, side: int, places: Array) -> tuple[Any, Any]:
     """Where the sources lie along one axis, in phases. Returns the first and the last pixel among them."""
     least, most, last = np.int32(side * PHASES), np.int32(0), np.float32(side - 1)
