@@ -41,12 +41,13 @@ def apply(planes: Array, vertical: Banded, horizontal: Banded) -> Array:
     planes = np.require(planes, np.float32, ["C", "W"])
 
     def work(rows: slice | None) -> None:
+        down = vertical.rows(rows)
         for plane, result in zip(planes, out[:, rows] if rows else out):
-            multiply(plane, vertical.rows(rows), horizontal, result)
+            multiply(plane, down, horizontal, result)
 
     weights = len(planes) * (vertical.weights.size * planes.shape[2] + horizontal.weights.size * out.shape[1])
     if (cost := WEIGHT_COST * weights + PIXEL_COST * out.size) < PIECE:
-        work(None)
+        work(None)  # most calls are so small that holding BLAS would slow them
     else:
         in_threads(work, strips(out.shape[1], cost))
     return out

@@ -1,5 +1,6 @@
 """Cutting a picture into square patches, and the adjoint that adds them back."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -23,6 +24,13 @@ def extract(image: Array, size: int, stride: int = 1) -> Array:
     tops, lefts = (starts(length, size, stride) for length in image.shape[:2])
     windows = sliding_window_view(image, (size, size), axis=(0, 1))
     return windows[tops[:, None], lefts].reshape(len(tops) * len(lefts), -1)
+
+
+def counts(mask: Array, size: int) -> Array:
+    """How many pixels are set in each patch. SciPy's filter sums floats, and is many times slower."""
+    pixels, (height, width) = mask.astype(np.uint16), (side - size + 1 for side in mask.shape)
+    columns = functools.reduce(np.add, (pixels[y : y + height] for y in range(size)))
+    return functools.reduce(np.add, (columns[:, x : x + width] for x in range(size)))
 
 
 def accumulate(patches: Array, shape: tuple[int, ...], size: int, stride: int = 1) -> Array:

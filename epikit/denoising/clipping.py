@@ -1,12 +1,10 @@
 """What clipping to black and white does to Gaussian noise, and undoing it."""
 
-import functools
-
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from ..basics.image import Array
+from ..basics.patches import counts
 
 AROUND = 7  # the side of the square in which piled pixels are counted
 
@@ -23,11 +21,8 @@ def unclip(channel: Array, sigma: float) -> Array:
         for frame, out in zip(channel, restored):
             piled = frame == bound
             if len(places := np.flatnonzero(piled)) > 1:
-                counts = np.pad(piled, AROUND // 2, "symmetric").view(np.uint8)
-                for _ in range(2):  # many times quicker than SciPy's filter, which sums floats
-                    rows = sliding_window_view(counts, AROUND, axis=0)
-                    counts = functools.reduce(np.add, np.moveaxis(rows, 2, 0)).T
-                out.ravel()[places] += outwards * beyond[counts.ravel()[places]]
+                around = counts(np.pad(piled, AROUND // 2, "symmetric"), AROUND)
+                out.ravel()[places] += outwards * beyond[around.ravel()[places]]
     return restored
 
 

@@ -59,9 +59,7 @@ class Blocks(NamedTuple):
     pixels: float  # how many different pixels each block stands for
     step: float  # the usual difference between one pixel value and the next
     gaussian: bool  # false if the blocks are mostly glyphs and lines, so that only `gaps` can be believed
-    gaps: Callable[
-        [], float
-    ]  # measures white noise in the plainest 3x3 cells, which fit between lines of text
+    gaps: Callable[[], float]  # measures white noise in the plainest 3x3 cells, as between lines of text
 
 
 class Survey(NamedTuple):

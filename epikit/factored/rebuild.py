@@ -16,7 +16,7 @@ import numpy as np
 
 from ..basics.image import Array, as_count
 from ..basics.parallel import in_threads, progress
-from ..basics.patches import starts
+from ..basics.patches import counts, starts
 from ..basics.resample import Grid, blur, hann
 from ..solvers.blending import Blend, paint, weigh
 from ..solvers.hashing import suggest
@@ -103,7 +103,7 @@ class Estimate:
         def work(band: Band) -> Known:
             self.queries.emphasis[band.core] = 1 + np.float32(EMPHASIS - 1) * mask[band.core]
             if len(under := mask[band.core.start : band.core.stop + size - 1]) >= size:
-                self.atoms.cost[band.core] = 1 - np.float32(DISCOUNT / size**2) * _counts(under, size)
+                self.atoms.cost[band.core] = 1 - np.float32(DISCOUNT / size**2) * counts(under, size)
             return Known.of(band, self.low, mask, stored, _doubt(self.detail[:, band.rows]))
 
         self.known = in_threads(work, self.bands)
@@ -147,10 +147,3 @@ def _doubt(detail: Array) -> Array:
     """How wrong each pixel is likely to be: errors are larger where there is more detail."""
     energy = blur(_grey(np.square(detail))[None])[0]
     return np.sqrt(energy * ((1 - CALM) / (energy.mean() + np.float32(1e-30))) + np.float32(CALM))
-
-
-def _counts(mask: Array, size: int) -> Array:
-    """How many pixels are set in each patch."""
-    pixels, (height, width) = mask.astype(np.uint16), (side - size + 1 for side in mask.shape)
-    columns = functools.reduce(np.add, (pixels[y : y + height] for y in range(size)))
-    return functools.reduce(np.add, (columns[:, x : x + width] for x in range(size)))

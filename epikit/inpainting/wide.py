@@ -160,8 +160,9 @@ class Level:
 
         The rings spread from the rim and from the straight lines.
         """
-        planes, depth = self.smooth_guess(), self.depth
-        if self.lines is not None:
+        if self.lines is None:
+            planes, depth = self.smooth_guess(), self.depth
+        else:
             unsure = ~self.known & (self.lines[self.box] < 0.5)
             planes, depth = self._given(), ndimage.distance_transform_edt(unsure).astype(np.float32)
         y, x = rng.choice(np.argwhere(self.sources), (*map(len, self.grid), CANDIDATES)).transpose(3, 0, 1, 2)

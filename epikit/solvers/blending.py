@@ -56,7 +56,7 @@ def paint(source: Array, queries: Queries, found: Blend, confidence: Array, rows
     Here t_q is a bell over the patch of query q, times its `confidence`. Pictures are CxHxW planes.
     """
     tops, lefts, size = queries.down.starts, queries.across.starts, queries.patch_size
-    near, taper = slice(*np.searchsorted(tops, [rows.start - size + 1, rows.stop])), _taper(size)
+    near, taper = queries.over(rows), _taper(size)
     top, matches = tops[near.start], found.matches[near]
     out = np.zeros((len(source), tops[near][-1] + len(taper) - top, lefts[-1] + taper.shape[1]), np.float32)
     cover = np.zeros_like(out[0])

@@ -39,6 +39,10 @@ class Queries(NamedTuple):
     across: Axis
     patch_size: int = PATCH  # at full resolution
 
+    def over(self, rows: slice) -> slice:
+        """The rows of queries whose patches reach into these rows of the picture."""
+        return slice(*np.searchsorted(self.down.starts, [rows.start - self.patch_size + 1, rows.stop]))
+
 
 class Atoms(NamedTuple):
     """A patch at every place (y, x) of `cost`, which multiplies its distances.

@@ -69,7 +69,7 @@ def from_another_frame(picture: Array, source: Source, frame: Frame, quick: bool
     means that pixels were dropped with no filter. Nothing says which, so detail could lie off its place.
     """
     scale, odd = float(frame.grid.scale), frame.grid.scale.numerator % 2
-    grey = grey_plane(picture), grey_plane(frame.low)
+    grey, grey_low = grey_plane(picture), grey_plane(frame.low)
 
     def fit(window: Window, planes: Array, low: Array) -> tuple[Frame, Guess]:
         seen = Frame(low, Degradation(replace(frame.grid, filters=(window, window))), guard=False)
@@ -79,12 +79,12 @@ def from_another_frame(picture: Array, source: Source, frame: Frame, quick: bool
 
     @functools.cache
     def missed(window: Window) -> float:
-        seen, guess = fit(window, *grey)
+        seen, guess = fit(window, grey, grey_low)
         return seen.missed(guess.weight)
 
     @functools.cache
     def expected(grid: Grid) -> tuple[float, ...]:
-        own = symptoms(replace(grid, shape=picture.shape[1:]).reduce(grey[0]))
+        own = symptoms(replace(grid, shape=picture.shape[1:]).reduce(grey))
         return tuple(np.maximum(LEEWAY * own, CLEAN))
 
     if max(source.blur) > SOFTEST * scale or missed(lanczos) > RELATED:

@@ -49,7 +49,7 @@ def embed(
     misfit, origins = np.empty(shape, np.float32), np.empty(shape, np.int64)
 
     def solve(rows: slice) -> None:
-        near = slice(*np.searchsorted(queries.down.starts, [rows.start - size + 1, rows.stop]))
+        near = queries.over(rows)
         some = queries._replace(down=Axis(*(values[near] for values in queries.down)))
         matches = _seeds(some, atoms, nodes(grid), flows, tops, options.max_neighbors)
         matches, distances = match(some, atoms, matches, range(options.rounds), calm=calm)

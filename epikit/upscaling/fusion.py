@@ -132,9 +132,8 @@ def _fit_look(moved: Array, frame: Frame, blur: Pair) -> tuple[Pair, float, Arra
     sigmas = [float(frame.grid.scale) * sigma for sigma in BLURS]
     best = start = sigmas.index(blur[0]), sigmas.index(blur[1])
     reduced = frame.grid.reduce(moved, sigmas=blur)
-    rows = slice(
-        None, None, 1 + 2 * (reduced.size // ENOUGH)
-    )  # odd, so as to meet every row of a codec's blocks
+    every = 1 + 2 * (reduced.size // ENOUGH)  # odd, so as to meet every row of a codec's blocks
+    rows = slice(None, None, every)
     alike, target = _alike(reduced, frame.target)[:, rows], frame.target[:, rows]
     contrast = (alike * abs(target)).sum() + TINY
 

@@ -19,8 +19,8 @@ from .options import Options
 from .tracking import Side, Track, advance, approach
 
 REACH = 32  # frames that are read ahead, at most
-RUN = 8  # or, with no key frame ahead, enough for a second thread to prepare the next frame
 BUDGET = 2e8  # and the full-resolution numbers that they may come to
+RUN = 8  # frames in a piece with no key frame ahead: enough for a second thread to prepare the next one
 
 
 @dataclass(frozen=True, eq=False)
