@@ -199,7 +199,9 @@ class Deep:
     def __init__(self, file: Path, stack: ExitStack, header: Any) -> None:
         import OpenImageIO as oiio
 
-        oiio.attribute("exr_threads", -1)  # a fork would wait for threads that it does not inherit
+        # A fork inherits the locks of these two pools, but not the threads that would release them.
+        oiio.attribute("threads", 1)
+        oiio.attribute("exr_threads", -1)
         config = oiio.ImageSpec()
         config["oiio:UnassociatedAlpha"] = 1
         self._file, self._header = file, header

@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -53,3 +55,17 @@ def test_exr_works_after_a_fork(tmp_path):
 
     round_trip()
     assert in_a_fork(round_trip) == 0
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="counts threads as Linux lists them")
+def test_files_leave_no_thread_whose_lock_a_fork_could_inherit(tmp_path):
+    script = """
+import os, time, numpy as np, scipy.linalg, epikit
+def count(): return len(os.listdir("/proc/self/task"))
+before, pixels = count(), np.zeros((300, 300, 3), np.uint8)
+for suffix in "exr png jpg webp tif bmp ppm".split():
+    epikit.write_image(f"a.{suffix}", pixels), epikit.read_image(f"a.{suffix}")
+for _ in range(100): time.sleep(0.1 * (count() > before))  # a joined thread stays listed for a moment
+print(count() - before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "0\n"
