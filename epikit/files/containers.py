@@ -16,6 +16,9 @@ REORDERING = 16
 SLACK = 0.01
 TEXT_ART = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would draw a text file as a terminal does
 LIBVPX = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders ignore alpha
+# Keys of the headers that say how long a file is.
+ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
 
 
 @contextmanager
@@ -107,8 +110,14 @@ def _ends_as_promised(file: Path, container: Any, stream: Any, last: Any, second
         case "rawvideo" | "yuv4mpegpipe":
             return last.pos + last.size == size
         case "avi":  # its second word is its length; its frame count includes frames that were skipped
-            with file.open("rb") as header:
-                return int.from_bytes(header.read(8)[4:], "little") + 8 <= size
+            return int.from_bytes(_after(file, b"RIFF")[:4], "little") + 8 <= size
+        case "asf":  # a flag marks a broadcast, whose stated length means nothing
+            fields = _after(file, ASF_PROPERTIES)
+            return bool(fields[72] & 1) or int.from_bytes(fields[24:32], "little") <= size
+        case "mxf":  # the header's own length comes first, in BER, and then among others its footer's place
+            pack = _after(file, MXF_HEADER)[2:]
+            fields = pack[1 + max(pack[0] - 0x80, 0) :]
+            return int.from_bytes(fields[24:32]) < size
         case "matroska,webm":
             period = 0 if last.duration else 1 / (stream.guessed_rate or 1)
             # The stated length counts an audio encoder's run-up, and the packets' times do not.
@@ -117,3 +126,9 @@ def _ends_as_promised(file: Path, container: Any, stream: Any, last: Any, second
             return seconds + period + run_up + SLACK >= (container.duration or 0) / 1e6
     # Not `stream.frames`, which also counts what an edit list has trimmed away.
     return all(entry.pos + entry.size <= size for entry in stream.index_entries)
+
+
+def _after(file: Path, key: bytes) -> bytes:
+    """What follows the key in the start of the file, and then zeros, which promise nothing."""
+    with file.open("rb") as content:
+        return content.read(2**17).partition(key)[2] + bytes(80)

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -141,6 +142,8 @@ def test_a_doubtful_description_is_refused(tmp_path, name, options, cause):
         ("cut.mkv", "ffv1"),
         ("cut.avi", "ffv1"),
         ("cut.y4m", "wrapped_avframe"),
+        ("cut.mxf", "mpeg2video"),
+        ("cut.wmv", "wmv2"),
     ],
 )
 @pytest.mark.parametrize("kept", [0, 0.3, 0.7, 0.9])
@@ -149,6 +152,27 @@ def test_a_cut_clip_is_refused_before_its_first_frame(record, name, codec, kept)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(ValueError, match=f"{name} is (empty|cut short)"):
         read_video(path)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mxf", "mpeg2video"), ("a.wmv", "wmv2")])
+def test_a_cut_between_two_frames_is_noticed(record, frames, name, codec):
+    path = record(name, codec)
+    assert len(list(read_video(path))) == len(frames)
+    with av.open(str(path)) as clip:
+        end = max(packet.pos for packet in clip.demux() if packet.size)
+    path.write_bytes(path.read_bytes()[:end])
+    with pytest.raises(ValueError, match=f"{name} is cut short"):
+        read_video(path)
+
+
+@pytest.mark.parametrize(("form", "codec"), [("mxf", "mpeg2video"), ("asf", "wmv2")])
+def test_a_clip_that_was_piped_states_no_length_and_is_read(tmp_path, frames, form, codec):
+    path = tmp_path / f"a.{form}"
+    with path.open("wb") as file, av.open(SimpleNamespace(write=file.write), "w", format=form) as output:
+        stream = output.add_stream(codec, 25, width=64, height=48, pix_fmt="yuv420p")
+        for frame in *(av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in frames), None:
+            output.mux(stream.encode(frame))
+    assert len(list(read_video(path))) == len(frames)
 
 
 def test_damage_inside_a_clip_is_not_painted_over(record):
