@@ -17,3 +17,7 @@ if not FOLDER.exists():
         files.extractall(FOLDER, filter="data")
 sys.path.append(str(FOLDER))
 released = importlib.import_module("epikit_0_1")
+
+# numba tells named tuples apart by name alone. Calls with the second of two namesakes take a slow path.
+for module, name in ("blending", "Blend"), ("matching", "Axis"):
+    getattr(importlib.import_module(f"epikit_0_1.solvers.{module}"), name).__name__ += "_0_1"
